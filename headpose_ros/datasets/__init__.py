@@ -1,0 +1,1 @@
+"""One reader for each data format: images, tables, videos and labelled datasets."""

@@ -1,0 +1,78 @@
+"""Image files, as a viewer shows them."""
+
+import re
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from headpose_ros.arrays import Array
+from headpose_ros.errors import InputError
+from headpose_ros.features.frame import MAX_SIDE
+
+IMAGE_SUFFIXES = frozenset(
+    {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+)
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "GIF")
+_DECODER_ERRORS = (ValueError, SyntaxError, EOFError, TypeError, OverflowError)
+
+
+def read_image(path: str | Path) -> Array:
+    """Return the picture as BGR, shape (height, width, 3), turned as its EXIF tag asks.
+
+    The size is checked in the header, before any pixel is decoded.
+    """
+    try:
+        with warnings.catch_warnings():
+            # Pillow warns of odd metadata, which is not read, and of sizes, checked here.
+            warnings.simplefilter("ignore")
+            with Image.open(path, formats=_FORMATS) as image:
+                if max(image.size) > MAX_SIDE:
+                    raise Image.DecompressionBombError
+                return _as_bgr(ImageOps.exif_transpose(image))
+    except Image.DecompressionBombError:
+        raise InputError(
+            f"{path}: the image is too large; the limit is {MAX_SIDE} pixels a side"
+        ) from None
+    except UnidentifiedImageError:
+        raise InputError(f"{path}: not an image in one of {', '.join(_FORMATS)}") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the image: {error.strerror or error}") from None
+    except _DECODER_ERRORS as error:
+        raise InputError(f"{path}: cannot read the image: {error}") from None
+
+
+def _as_bgr(image: Image.Image) -> Array:
+    if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip instead of scaling
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+
+
+def list_images(folder: str | Path, *, recursive: bool = False) -> list[Path]:
+    """Return a folder's images in natural order (2.jpg before 10.jpg), without hidden files."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    images = find_files(folder, "**/*" if recursive else "*")
+    images = [path for path in images if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file()]
+    if not images:
+        raise InputError(f"{folder}: no images ({' '.join(sorted(IMAGE_SUFFIXES))}) in this folder")
+    return images
+
+
+def find_files(folder: Path, pattern: str) -> list[Path]:
+    """Return what matches in natural order, without hidden files such as macOS's `._name.jpg`."""
+    visible = (
+        path
+        for path in folder.glob(pattern)
+        if not any(part.startswith(".") for part in path.parts[len(folder.parts) :])
+    )
+    return sorted(visible, key=_natural_key)
+
+
+def _natural_key(path: Path) -> tuple[list[int | str], Path]:
+    pieces = re.split(r"([0-9]+)", path.as_posix())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], path
