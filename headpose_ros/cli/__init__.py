@@ -1,0 +1,1 @@
+"""The `headpose` command, a module for each subcommand."""

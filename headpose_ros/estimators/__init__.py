@@ -1,0 +1,1 @@
+"""From a face box to a head pose."""

@@ -1,0 +1,204 @@
+"""Algorithm 1: GLLiM maps a window's HOG to a pose and to a better window, again and again."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from math import cos, exp, hypot, sin, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from headpose_ros.arrays import Array, OneBlasThread
+from headpose_ros.estimators.gllim.inverse import InverseGllim
+from headpose_ros.estimators.model_file import read_model, write_model
+from headpose_ros.features.frame import Frame
+from headpose_ros.features.hog import Hog, HogSettings
+from headpose_ros.features.patch import cut_patches
+from headpose_ros.files import PathLike
+from headpose_ros.geometry.boxes import Window
+from headpose_ros.geometry.rotations import Vector, wrap
+
+RESPONSES = 6
+"""Three of pose, then the window's correction: see `correction` and `GllimModel`."""
+SELF_ASSESSING = 10
+"""The six, then the log of each pose response's extra spread, and the log-odds of a face."""
+DEFAULT_TOLERANCE = 0.02
+MAX_ITERATIONS = 20
+
+
+def correction(window: Window, target: Window) -> Vector:
+    """Responses 3 to 5: the shift in the window's own axes and sides, and the log of its growth."""
+    c, s = cos(window.angle), sin(window.angle)
+    dx, dy = target.x - window.x, target.y - window.y
+    growth = np.log(target.width * target.height / (window.width * window.height)) / 2
+    return ((c * dx - s * dy) / window.width, (s * dx + c * dy) / window.height, float(growth))
+
+
+def corrected(window: Window, dx: float, dy: float, growth: float, turn: float = 0.0) -> Window:
+    """The inverse of `correction`, also turned by `turn`."""
+    x, y, width, height, angle = window
+    c, s = cos(angle), sin(angle)
+    dx, dy, scale = dx * width, dy * height, exp(growth if -1 < growth < 1 else (growth > 0) - 0.5)
+    return Window(
+        x + c * dx + s * dy, y - s * dx + c * dy, width * scale, height * scale, wrap(angle + turn)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One mapping, with the patch that it reads: the window grown by the factor `margin`."""
+
+    mapping: InverseGllim
+    hog: HogSettings = field(default_factory=HogSettings)
+    margin: float = 1.3
+
+    def __post_init__(self) -> None:
+        if self.mapping.dimension != self.hog.dimension:
+            raise ValueError(
+                f"the mapping reads {self.mapping.dimension} features, "
+                f"and its HOG gives {self.hog.dimension}"
+            )
+        if len(self.mapping.bias) - 1 not in (RESPONSES, SELF_ASSESSING):
+            raise ValueError(f"a stage has {RESPONSES} or {SELF_ASSESSING} responses")
+        if not 0.25 <= self.margin <= 4:
+            raise ValueError(f"a margin is from 0.25 to 4, not {self.margin}")
+
+    @cached_property
+    def _describe(self) -> Hog:
+        return Hog(self.hog)
+
+    def features(self, frame: Frame, windows: Sequence[Window]) -> Array:
+        return self._describe(cut_patches(frame, windows, self.hog.size, self.margin))
+
+
+class Reading(NamedTuple):
+    """What one pass makes of one window."""
+
+    window: Window
+    """Corrected."""
+    pose: Vector
+    """In radians, as the model's `response` says, against the image's axes."""
+    covariance: list[list[float]]
+    face_score: float | None
+    """None from a stage that does not assess itself."""
+    shift: float
+    """The size of the correction, in window sides."""
+
+
+@dataclass(frozen=True, eq=False)
+class GllimModel:
+    """Stages from coarse to fine; the last one repeats, and is the one that follows a face.
+
+    With `response` "swing", the pose is (swing_y, swing_z, twist), and the twist turns the next
+    window. With "angles" it is (yaw, pitch, roll) as plain numbers, and windows stay upright.
+    With `box_aspect` (width over height), a box is made a square of its area first, and the
+    corrected box gets that shape. With None, the patch is stretched over the box as it is.
+    `iterations` is the default limit on passes. The corrected window is `side_m` wide on an
+    average adult, whose sellion lies at `sellion_m` from its centre, in the face's frame.
+    """
+
+    stages: tuple[Stage, ...]
+    response: str = "swing"
+    box_aspect: float | None = 0.8
+    iterations: int = 3
+    side_m: float = 0.16
+    sellion_m: Vector = (0.04, 0.0, 0.025)
+
+    def __post_init__(self) -> None:
+        if not (
+            self.stages
+            and self.response in ("swing", "angles")
+            and (self.box_aspect is None or 0.2 <= self.box_aspect <= 5)
+            and self.iterations in range(MAX_ITERATIONS + 1)
+            and 0 < self.side_m < 10
+            and len(self.sellion_m) == 3
+            and hypot(*self.sellion_m) < 10
+        ):
+            raise ValueError(f"unusable settings of a GLLiM model: {self._settings()}")
+
+    @property
+    def scores_faces(self) -> bool:
+        return len(self.stages[-1].mapping.bias) - 1 == SELF_ASSESSING
+
+    def window(self, box: Sequence[float]) -> Window:
+        """The first window of a box whose sides are positive."""
+        window = Window.of(box)
+        if self.box_aspect is None:
+            return window
+        side = sqrt(window.width * window.height)
+        return Window(window.x, window.y, side, side)
+
+    def read(self, frame: Frame, windows: Sequence[Window], stage: int = -1) -> list[Reading]:
+        """One pass over all the windows."""
+        chosen = self.stages[stage]
+        with OneBlasThread():
+            means, covariances = chosen.mapping.predict(chosen.features(frame, windows))
+        rows = zip(windows, means.tolist(), covariances[:, :3, :3].tolist(), strict=True)
+        return [self._reading(*row) for row in rows]
+
+    def _reading(self, window: Window, mean: list[float], covariance: list[list[float]]) -> Reading:
+        a, b, c, dx, dy, growth, *assessment = mean
+        turn = c if self.response == "swing" else 0.0
+        face_score = None
+        if assessment:
+            p, q, r, odds = [exp(x if x < 30 else 30) for x in assessment]
+            (pp, pq, pr), (_, qq, qr), (_, _, rr) = covariance
+            pq, pr, qr = pq * p * q, pr * p * r, qr * q * r
+            covariance = [[pp * p * p, pq, pr], [pq, qq * q * q, qr], [pr, qr, rr * r * r]]
+            face_score = odds / (1 + odds)
+        moved = corrected(window, dx, dy, growth, turn)
+        pose = (a, b, moved.angle if self.response == "swing" else c + window.angle)
+        return Reading(moved, pose, covariance, face_score, hypot(dx, dy, growth / 2, turn / 2))
+
+    def correct(
+        self,
+        frame: Frame,
+        windows: Sequence[Window],
+        max_iterations: int | None = None,
+        tolerance: float = DEFAULT_TOLERANCE,
+    ) -> list[Reading]:
+        """Pass after pass, until the last stage shifts a window by less than `tolerance` sides.
+
+        With 0 iterations the pose comes from one pass, and the window stays as it was given.
+        """
+        limit = self.iterations if max_iterations is None else max_iterations
+        readings = self.read(frame, windows, 0)
+        if limit == 0:
+            return [r._replace(window=w) for r, w in zip(readings, windows, strict=True)]
+        moving, last = list(range(len(windows))), len(self.stages) - 1
+        for step in range(1, limit):
+            if step > last:
+                moving = [index for index in moving if readings[index].shift >= tolerance]
+            if not moving:
+                break
+            again = self.read(frame, [readings[i].window for i in moving], min(step, last))
+            for index, reading in zip(moving, again, strict=True):
+                readings[index] = reading
+        return readings
+
+    def _settings(self) -> dict[str, object]:
+        names = ("response", "box_aspect", "iterations", "side_m", "sellion_m")
+        return {name: getattr(self, name) for name in names}
+
+    def save(self, path: PathLike, overwrite: bool = True) -> None:
+        stages = [{"hog": asdict(stage.hog), "margin": stage.margin} for stage in self.stages]
+        arrays = {
+            f"{index}/{name}": array
+            for index, stage in enumerate(self.stages)
+            for name, array in stage.mapping.arrays().items()
+        }
+        write_model(path, "gllim", {**self._settings(), "stages": stages}, arrays, overwrite)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "GllimModel":
+        with read_model(path, "gllim") as (meta, arrays):
+            stages = []
+            for index, stage in enumerate(meta.pop("stages")):
+                own = {
+                    name.partition("/")[2]: np.ascontiguousarray(array, np.float32)
+                    for name, array in arrays.items()
+                    if name.startswith(f"{index}/")
+                }
+                hog = HogSettings(**{**stage["hog"], "grids": tuple(stage["hog"]["grids"])})
+                stages.append(Stage(InverseGllim(**own), hog, stage["margin"]))
+            return cls(tuple(stages), **{**meta, "sellion_m": tuple(meta["sellion_m"])})

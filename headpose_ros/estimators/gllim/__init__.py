@@ -1,0 +1,1 @@
+"""Gaussian locally linear mapping (GLLiM): regression that knows nothing of faces."""

@@ -1,0 +1,56 @@
+"""Cut the grey, square patches that both estimators look at."""
+
+from collections.abc import Sequence
+from math import cos, sin
+
+import cv2
+import numpy as np
+
+from headpose_ros.arrays import Array
+from headpose_ros.features.frame import Frame
+from headpose_ros.geometry.boxes import Window
+
+_LONGEST_STEP = 1.6  # source pixels for each patch pixel; beyond it, bilinear sampling aliases
+_FLAGS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+
+
+def cut_patches(frame: Frame, windows: Sequence[Window], size: int, margin: float = 1.0) -> Array:
+    """Each window, grown by the factor `margin` and set upright, as uint8 (N, size, size).
+
+    Beyond the image its edge is repeated.
+    """
+    patches = np.empty((len(windows), size, size), np.uint8)
+    for index, window in enumerate(windows):
+        _cut(frame, window, size, margin, patches[index])
+    return patches
+
+
+def _cut(frame: Frame, window: Window, size: int, margin: float, patch: Array) -> None:
+    x, y, width, height, angle = window
+    step_x, step_y = width * margin / size, height * margin / size
+    c, s = cos(angle), sin(angle)
+    xx, xy, yx, yy = c * step_x, s * step_y, -s * step_x, c * step_y
+
+    shrink = 1
+    while step_x * step_y > (_LONGEST_STEP * shrink) ** 2:
+        shrink *= 2
+    left, right = _span(x, (abs(xx) + abs(xy)) * size / 2, shrink, frame.width)
+    top, bottom = _span(y, (abs(yx) + abs(yy)) * size / 2, shrink, frame.height)
+    region = frame.grey(left, top, right, bottom)
+    for _ in range(shrink.bit_length() - 1):
+        region = cv2.pyrDown(region, borderType=cv2.BORDER_REPLICATE)
+
+    middle = (size - 1) / 2
+    x, y = x - 0.5 - left - (xx + xy) * middle, y - 0.5 - top - (yx + yy) * middle
+    to_region = np.array(
+        (xx / shrink, xy / shrink, x / shrink, yx / shrink, yy / shrink, y / shrink)
+    ).reshape(2, 3)
+    cv2.warpAffine(region, to_region, (size, size), patch, _FLAGS, cv2.BORDER_REPLICATE)
+
+
+def _span(centre: float, reach: float, shrink: int, limit: int) -> tuple[int, int]:
+    """The pixels to read along an axis. They start on the pyramid's grid, so it does not slide."""
+    start, stop = int(centre - reach) - shrink, int(centre + reach) + 2 * shrink
+    start = 0 if start < 0 else start if start < limit else limit - 1
+    start -= start % shrink
+    return start, limit if stop > limit else stop if stop > start else start + 1

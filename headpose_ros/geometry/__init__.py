@@ -1,0 +1,1 @@
+"""Rotations, boxes and the camera."""
