@@ -1,0 +1,86 @@
+"""JPEG and PNG buffers: their size before decoding, and a frame that decodes colour on demand."""
+
+import struct
+
+import cv2
+import numpy as np
+
+from headpose_ros.arrays import Array
+from headpose_ros.errors import InputError
+from headpose_ros.features.frame import Frame
+from headpose_ros.messages.layouts import PackedFrame
+
+_PNG_START = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"
+_FRAME_HEADERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_MAX_SEGMENTS = 1000
+
+
+def encoded_size(data: bytes, description: str) -> tuple[int, int]:
+    """The width and height that a whole JPEG or PNG claims, read from its header alone."""
+    if data.startswith(b"\xff\xd8"):
+        return _jpeg_size(data)
+    if data.startswith(_PNG_START):
+        if data.rfind(b"IEND") < 24:
+            raise InputError("the PNG image is broken: it is cut off")
+        width, height = struct.unpack_from(">II", data, 16)
+        return width, height
+    raise InputError(
+        f"the compressed image ({len(data)} bytes, format {description[:60]!r}) "
+        "is neither JPEG nor PNG"
+    )
+
+
+def _jpeg_size(data: bytes) -> tuple[int, int]:
+    at = 2
+    for _ in range(_MAX_SEGMENTS):
+        if at + 9 > len(data) or data[at] != 0xFF:
+            break
+        marker = data[at + 1]
+        if marker in _FRAME_HEADERS:
+            # Some OpenCV versions fill what is missing with grey and report success.
+            if data.rfind(b"\xff\xd9") < at:
+                raise InputError("the JPEG image is broken: it is cut off")
+            height, width = struct.unpack_from(">HH", data, at + 5)
+            return width, height
+        if marker == 0xFF:  # Padding.
+            at += 1
+        elif marker >= 0xC0 and not 0xD0 <= marker <= 0xDA:
+            at += 2 + int.from_bytes(data[at + 2 : at + 4], "big")
+        else:  # A marker with no length, which a decoder would walk past differently.
+            break
+    raise InputError("the JPEG image is broken: it has no valid header")
+
+
+class DecodedFrame(Frame):
+    """Grey is decoded at once, so that a broken image is known before any work is done on it.
+
+    Colour costs twice as much and waits until it is read. Grey never comes from the colour
+    picture, so poses do not depend on whether something else asked for colour.
+    """
+
+    def __init__(self, data: bytes, red_first: bool) -> None:
+        self._buffer = np.frombuffer(data, np.uint8)
+        self._order = "rgb" if red_first else "bgr"
+        self._colour: Frame | None = None
+        self._grey: Frame
+        if red_first:  # The decoder's own grey would weigh red as blue.
+            self._grey = self._colour = self._decode(cv2.IMREAD_COLOR, self._order)
+        else:
+            self._grey = self._decode(cv2.IMREAD_GRAYSCALE, "m")
+        self.width, self.height = self._grey.width, self._grey.height
+
+    def grey(self, left: int, top: int, right: int, bottom: int) -> Array:
+        return self._grey.grey(left, top, right, bottom)
+
+    def bgr(self, left: int, top: int, right: int, bottom: int) -> Array:
+        if self._colour is None:
+            self._colour = self._decode(cv2.IMREAD_COLOR, self._order)
+        return self._colour.bgr(left, top, right, bottom)
+
+    def _decode(self, mode: int, order: str) -> Frame:
+        # The intrinsics describe the pixels as stored, whatever EXIF says.
+        flags = mode | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+        pixels = cv2.imdecode(self._buffer, flags)
+        if pixels is None:
+            raise InputError("the compressed image is broken: it cannot be decoded")
+        return PackedFrame(np.atleast_3d(pixels), order)

@@ -1,0 +1,105 @@
+"""Incoming messages as plain values, and their way into the pipeline.
+
+Bags from ROS 1 and early ROS 2 name a few fields differently; those names are read too.
+"""
+
+from typing import Any
+
+from headpose_ros.errors import InputError
+from headpose_ros.geometry.boxes import Box, Window
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.geometry.rotations import Quaternion, Vector
+from headpose_ros.pipeline.pipeline import Pipeline
+
+CAMERA_TYPE = "sensor_msgs/msg/CameraInfo"
+FACE_TYPES = ("vision_msgs/msg/Detection2DArray", "sensor_msgs/msg/RegionOfInterest")
+TF_TYPE = "tf2_msgs/msg/TFMessage"
+
+
+def stamp_ns(header: Any) -> int:
+    stamp = header.stamp
+    return stamp.sec * 1_000_000_000 + stamp.nanosec
+
+
+def vector_of(message: Any) -> Vector:
+    return (message.x, message.y, message.z)
+
+
+def quaternion_of(message: Any) -> Quaternion:
+    return (message.x, message.y, message.z, message.w)
+
+
+def camera_of(info: Any) -> tuple[Camera | None, int, int]:
+    """A `CameraInfo`'s intrinsics, None if unusable, and the image size that they describe."""
+    k, d = (info.k, info.d) if hasattr(info, "k") else (info.K, info.D)
+    width, height, left, top = info.width, info.height, 0, 0
+    roi = info.roi
+    if roi.width and roi.height:  # The image is this part of the calibrated one.
+        width, height, left, top = roi.width, roi.height, roi.x_offset, roi.y_offset
+    fisheye = info.distortion_model in ("equidistant", "fisheye")
+    # Some drivers pad the fisheye's four coefficients to the usual five or eight.
+    distortion = d[:4] if fisheye else d
+    try:
+        return Camera(k[0], k[4], k[2] - left, k[5] - top, distortion, fisheye), width, height
+    except InputError:
+        return None, width, height
+
+
+def transforms_of(message: Any) -> list[tuple[str, str, int, Vector, Quaternion]]:
+    """A `TFMessage` as (parent, child, stamp, translation, rotation)."""
+    return [
+        (
+            each.header.frame_id,
+            each.child_frame_id,
+            stamp_ns(each.header),
+            vector_of(each.transform.translation),
+            quaternion_of(each.transform.rotation),
+        )
+        for each in message.transforms
+    ]
+
+
+def feed_camera(pipeline: Pipeline, info: Any) -> None:
+    pipeline.add_camera(*camera_of(info))
+
+
+def feed_transforms(pipeline: Pipeline, message: Any, static: bool = False) -> None:
+    pipeline.add_transforms(transforms_of(message), static)
+
+
+def feed_faces(pipeline: Pipeline, message: Any) -> None:
+    """Take a `Detection2DArray`, or a `RegionOfInterest`: one face in the newest image, or none."""
+    if not hasattr(message, "detections"):
+        box = Box(message.x_offset, message.y_offset, message.width, message.height)
+        pipeline.add_detections(0, [box] if box.width and box.height else [])
+        return
+    detections = message.detections
+    stamp = stamp_ns(message.header)
+    if not stamp and detections:  # Some detectors stamp only the items.
+        stamp = stamp_ns(detections[0].header)
+    hypotheses = [_best_hypothesis(each) for each in detections]
+    pipeline.add_detections(
+        stamp,
+        [_box(each.bbox) for each in detections],
+        ids=[getattr(each, "id", "") for each in detections],
+        classes=[name for _, name in hypotheses],
+        scores=[score for score, _ in hypotheses],
+    )
+
+
+def _box(bbox: Any) -> Box:
+    centre = getattr(bbox.center, "position", bbox.center)
+    return Window(centre.x, centre.y, bbox.size_x, bbox.size_y).box
+
+
+def _best_hypothesis(detection: Any) -> tuple[float, str]:
+    """Score and class. A detection that states none is taken at its word."""
+    return max(
+        (
+            (result.hypothesis.score, result.hypothesis.class_id)
+            if hasattr(result, "hypothesis")
+            else (result.score, str(result.id))
+            for result in detection.results
+        ),
+        default=(1.0, ""),
+    )
