@@ -1,0 +1,1 @@
+"""The ROS 2 node and its tools. No other room imports rclpy."""

@@ -1,0 +1,53 @@
+"""Package metadata. It stays here, since colcon fails on a [project] table in pyproject.toml."""
+
+from glob import glob
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+MANIFEST = ElementTree.parse("package.xml")
+NAME = "headpose_ros"
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license=MANIFEST.findtext("license"),
+    maintainer=MANIFEST.findtext("maintainer"),
+    maintainer_email=MANIFEST.find("maintainer").get("email"),
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={
+        NAME: ["py.typed", "models/*.npz"],
+        "": ["*.html", "*.j2", "*.css", "templates/*"],
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*")),
+    ],
+    zip_safe=False,
+    install_requires=[
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5.4",
+        "PyYAML>=5.4",
+        "scikit-image>=0.18",
+        "scipy>=1.8",
+        "threadpoolctl>=3.1",
+        "tqdm>=4.57",
+    ],
+    extras_require={
+        "replay": ["rosbags>=0.11", "jinja2>=3", "matplotlib>=3.5"],
+        "report": ["jinja2>=3", "matplotlib>=3.5"],
+        "bench": ["onnxruntime>=1.16"],
+        "teacher": ["mediapipe==0.10.14"],
+        "test": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
+    },
+    entry_points={
+        "console_scripts": [
+            "headpose = headpose_ros.cli.main:main",
+            "headpose_node = headpose_ros.ros.main:main",
+        ],
+    },
+)
