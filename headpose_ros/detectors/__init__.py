@@ -1,0 +1,1 @@
+"""Find faces in a frame, so that a camera alone is enough."""
