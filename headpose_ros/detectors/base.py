@@ -10,24 +10,50 @@ from headpose_ros.arrays import Array
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Box
 
+Region = tuple[int, int, int, int]
+"""Left, top, right and bottom, in pixels: a non-empty rectangle inside the frame."""
+
+MOST_PIXELS = 1920 * 1080
+"""No search looks at more, whatever face it is asked for."""
+_USUAL_PIXELS = 320 * 240
+
 
 class Detector(Protocol):
     name: str
     advice: str
     """How to get a better detector, or "" if there is none."""
 
-    def detect(self, frame: Frame) -> list[Box]:
-        """The faces' boxes in the frame's pixels, the likeliest first."""
+    def detect(
+        self, frame: Frame, region: Region | None = None, min_face: float | None = None
+    ) -> list[Box]:
+        """The boxes of the faces in the region, in the frame's pixels, the likeliest first.
+
+        The cost follows the region's area over the square of `min_face`, the narrowest face sought,
+        in pixels. By default that grows with the frame, so that all frames cost the same.
+        """
 
 
 class Thumbnail:
-    """A frame in BGR, reduced to about `pixels` pixels if it has more."""
+    """A region in BGR, reduced until a face of `min_face` pixels has `legible` ones.
 
-    def __init__(self, frame: Frame, pixels: int) -> None:
-        scale = min(1.0, sqrt(pixels / (frame.width * frame.height)))
-        width, height = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
-        self._steps = frame.width / width, frame.height / height
-        self.bgr: Array = frame.bgr(0, 0, frame.width, frame.height)
+    With no `min_face`, it is reduced as much as brings the whole frame down to `pixels`.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        region: Region | None,
+        min_face: float | None,
+        legible: float,
+        pixels: int = _USUAL_PIXELS,
+    ) -> None:
+        left, top, right, bottom = region or (0, 0, frame.width, frame.height)
+        across, down = right - left, bottom - top
+        scale = legible / min_face if min_face else sqrt(pixels / (frame.width * frame.height))
+        scale = min(scale, 1.0, sqrt(MOST_PIXELS / (across * down)))
+        width, height = max(1, round(across * scale)), max(1, round(down * scale))
+        self._placement = left, top, across / width, down / height
+        self.bgr: Array = frame.bgr(left, top, right, bottom)
         if scale < 0.5:
             # Sixteen source pixels for each of the result: enough against aliasing, at any size.
             self.bgr = cv2.resize(self.bgr, (2 * width, 2 * height))
@@ -36,8 +62,8 @@ class Thumbnail:
 
     def in_frame(self, boxes: Iterable[Sequence[float]]) -> list[Box]:
         """The thumbnail's boxes in the frame's pixels."""
-        across, down = self._steps
-        return [Box(x * across, y * down, w * across, h * down) for x, y, w, h in boxes]
+        left, top, sx, sy = self._placement
+        return [Box(left + x * sx, top + y * sy, w * sx, h * sy) for x, y, w, h in boxes]
 
 
 def without_repeats(boxes: Iterable[Box]) -> list[Box]:

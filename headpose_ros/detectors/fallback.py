@@ -2,7 +2,7 @@
 
 import cv2
 
-from headpose_ros.detectors.base import Thumbnail, without_repeats
+from headpose_ros.detectors.base import Region, Thumbnail, without_repeats
 from headpose_ros.detectors.skin import SkinDetector
 from headpose_ros.features.frame import ArrayFrame, Frame
 from headpose_ros.geometry.boxes import Box
@@ -22,17 +22,18 @@ class FallbackDetector:
         "turned faces; offline, add `--from FILE`"
     )
 
-    def __init__(self, pixels: int) -> None:
+    def __init__(self) -> None:
         # Imported here, since they load SciPy, which a node with YuNet does not need.
         from skimage.data import lbp_frontal_face_cascade_filename
         from skimage.feature import Cascade
 
-        self._pixels = pixels
         self._cascade = Cascade(lbp_frontal_face_cascade_filename())
         self._skin = SkinDetector()
 
-    def detect(self, frame: Frame) -> list[Box]:
-        thumbnail = Thumbnail(frame, self._pixels)
+    def detect(
+        self, frame: Frame, region: Region | None = None, min_face: float | None = None
+    ) -> list[Box]:
+        thumbnail = Thumbnail(frame, region, min_face, _SMALLEST[0])
         grey = cv2.cvtColor(thumbnail.bgr, cv2.COLOR_BGR2GRAY)
         squares = []
         if min(grey.shape) > _SMALLEST[0]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from headpose_ros.detectors.base import Detector
 from headpose_ros.detectors.fallback import FallbackDetector
-from headpose_ros.detectors.yunet import WORKING_PIXELS, YunetDetector
+from headpose_ros.detectors.yunet import YunetDetector
 from headpose_ros.files import PathLike, cache_dir
 
 PATH_VARIABLE = "HEADPOSE_DETECTOR_MODEL"
@@ -24,10 +24,7 @@ def find_yunet(path: PathLike | None = None) -> Path | None:
     return cached_yunet() if cached_yunet().exists() else None
 
 
-def load_detector(path: PathLike | None = None, pixels: int = WORKING_PIXELS) -> Detector:
-    """YuNet, or the fallback if it has no file. A named file that is unusable is an error.
-
-    Frames are reduced to `pixels`: more finds smaller faces, at a cost in proportion.
-    """
+def load_detector(path: PathLike | None = None) -> Detector:
+    """YuNet, or the fallback if it has no file. A named file that is unusable is an error."""
     weights = find_yunet(path)
-    return YunetDetector(weights, pixels) if weights else FallbackDetector(pixels)
+    return YunetDetector(weights) if weights else FallbackDetector()

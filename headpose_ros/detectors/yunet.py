@@ -3,22 +3,26 @@
 `cv2.FaceDetectorYN` would be shorter, but cannot run this network on OpenCV 4.5 and 4.6.
 """
 
+from math import prod
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.detectors.base import Thumbnail
+from headpose_ros.detectors.base import Region, Thumbnail
 from headpose_ros.errors import ModelError
 from headpose_ros.estimators.model_file import MAX_MODEL_BYTES
 from headpose_ros.features.frame import Frame
 from headpose_ros.files import PathLike
 from headpose_ros.geometry.boxes import Box
 
-WORKING_PIXELS = 320 * 240
-"""The size to which a frame is reduced. The network finds faces from about 16 px there."""
-
+_LEGIBLE = 16  # pixels across a face
+# A network that is given another input size lays out its memory anew, which takes as long as a
+# search. So inputs are padded to a few sizes, and each of the latest has a network of its own.
+_SIDES = (96, 160, 224, 256, 320)
+_KEPT_PIXELS = 500_000
 _STRIDES = (8, 16, 32)
 _OUTPUTS = [f"{head}_{stride}" for stride in _STRIDES for head in ("cls", "obj", "bbox")]
 _LEAST_SCORE = 0.6
@@ -29,14 +33,14 @@ class YunetDetector:
     name = "yunet"
     advice = ""
 
-    def __init__(self, path: PathLike, pixels: int = WORKING_PIXELS) -> None:
-        self._pixels = pixels
+    def __init__(self, path: PathLike) -> None:
+        self._networks: dict[tuple[int, int], Any] = {}
         try:
             if Path(path).stat().st_size > MAX_MODEL_BYTES:
                 raise ModelError(
                     f"the detector {path} is too large; the limit is {MAX_MODEL_BYTES >> 20} MB"
                 )
-            self._network = cv2.dnn.readNetFromONNX(np.fromfile(path, np.uint8))
+            self._weights = np.fromfile(path, np.uint8)
             self._candidates(np.zeros((32, 32, 3), np.uint8))
         except OSError as error:
             raise ModelError(f"cannot read the detector {path}: {error.strerror}") from error
@@ -46,8 +50,10 @@ class YunetDetector:
                 "`headpose fetch-detector` gets that file"
             ) from error
 
-    def detect(self, frame: Frame) -> list[Box]:
-        thumbnail = Thumbnail(frame, self._pixels)
+    def detect(
+        self, frame: Frame, region: Region | None = None, min_face: float | None = None
+    ) -> list[Box]:
+        thumbnail = Thumbnail(frame, region, min_face, _LEGIBLE)
         boxes, scores = self._candidates(thumbnail.bgr)
         kept = cv2.dnn.NMSBoxes(boxes, scores, _LEAST_SCORE, _MOST_OVERLAP)
         return thumbnail.in_frame(boxes[index] for index in np.ravel(kept))
@@ -55,20 +61,33 @@ class YunetDetector:
     def _candidates(self, bgr: Array) -> tuple[list[list[float]], list[float]]:
         """Each grid cell that sees a face votes for a box, with a score."""
         height, width = bgr.shape[:2]
-        block = _STRIDES[-1]
-        blob = np.zeros((1, 3, height + -height % block, width + -width % block), np.float32)
+        shape = _padded(height), _padded(width)
+        blob = np.zeros((1, 3, *shape), np.float32)
         blob[0, :, :height, :width] = bgr.transpose(2, 0, 1)
-        self._network.setInput(blob)
-        outputs = self._network.forward(_OUTPUTS)
+        network = self._network(shape)
+        network.setInput(blob)
+        outputs = network.forward(_OUTPUTS)
         boxes, scores = [], []
         for level, stride in enumerate(_STRIDES):
             face, anything, shapes = outputs[3 * level : 3 * level + 3]
             score = np.sqrt(face.ravel() * anything.ravel())
             cells = np.flatnonzero(score > _LEAST_SCORE)
             shapes = shapes.reshape(-1, 4)[cells]
-            rows, columns = np.divmod(cells, blob.shape[3] // stride)
+            rows, columns = np.divmod(cells, shape[1] // stride)
             sizes = np.exp(shapes[:, 2:])
             corners = np.column_stack([columns, rows]) + shapes[:, :2] - sizes / 2
             boxes += (np.hstack([corners, sizes]) * stride).tolist()
             scores += score[cells].tolist()
         return boxes, scores
+
+    def _network(self, shape: tuple[int, int]) -> Any:
+        networks = self._networks
+        network = networks.pop(shape, None) or cv2.dnn.readNetFromONNX(self._weights)
+        while networks and sum(map(prod, (shape, *networks))) > _KEPT_PIXELS:
+            del networks[next(iter(networks))]
+        networks[shape] = network
+        return network
+
+
+def _padded(side: int) -> int:
+    return next((fixed for fixed in _SIDES if side <= fixed), side + -side % _STRIDES[-1])
