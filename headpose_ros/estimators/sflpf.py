@@ -5,6 +5,7 @@ Equation numbers are those of the paper, which docs/sflpf.md cites.
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -71,7 +72,7 @@ class Templates:
 
 @dataclass(frozen=True, eq=False)
 class SflpfModel:
-    """Gives each of K poses a probability; the arg max is the answer (Eq. 17).
+    """Gives each of K poses a probability, and chooses one.
 
     The log-likelihood of pose k is `-rates[k] * distance - log_normalisers[k]` (Eq. 11).
     `poses` is (K, 3) in radians: yaw, pitch and roll if `response` is "angles"; swing y, swing z
@@ -85,6 +86,7 @@ class SflpfModel:
     templates: Templates
     rates: Array
     log_normalisers: Array
+    median: bool
     response: str = "angles"
     corrected: bool = False
 
@@ -112,6 +114,17 @@ class SflpfModel:
         likelihoods /= likelihoods.sum(1, keepdims=True)
         return likelihoods
 
+    def choose(self, probabilities: Array) -> Array:
+        """(N,) indices into `poses`: the likeliest (Eq. 17), or the `median` of the distribution.
+
+        The median is the pose of least expected absolute error, summed over the angles.
+        """
+        return (probabilities @ self._errors).argmin(1) if self.median else probabilities.argmax(1)
+
+    @cached_property
+    def _errors(self) -> Array:
+        return np.abs(self.poses[:, None] - self.poses).sum(2)
+
     def template_pictures(self) -> Array:
         """Each pose's mean response to each filter, signed: (K, orientations, side, side)."""
         return self.steerable.pictures(self.templates.means)
@@ -123,6 +136,7 @@ class SflpfModel:
             "margin": self.margin,
             "threshold": templates.threshold,
             "robust": templates.robust,
+            "median": self.median,
             "response": self.response,
             "corrected": self.corrected,
         }
@@ -156,6 +170,7 @@ class SflpfModel:
                 templates,
                 arrays["rates"].astype(float),
                 arrays["log_normalisers"].astype(float),
+                bool(meta["median"]),
                 meta["response"],
                 bool(meta["corrected"]),
             )

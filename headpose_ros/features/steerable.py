@@ -24,11 +24,11 @@ class SteerableSettings:
     root of a cell's share of the contrast around it.
     """
 
-    size: int = 36
+    size: int = 40
     smoothing: float = 0.3
     scale: float = 0.5
-    orientations_deg: tuple[float, ...] = (0.0, 50.0, 100.0)
-    cells: int = 9
+    orientations_deg: tuple[float, ...] = (0.0, 60.0, 120.0)
+    cells: int = 8
 
     def __post_init__(self) -> None:
         if not (

@@ -32,6 +32,7 @@ class SflpfSettings:
     axes: compare along this many discriminant axes, if samples are plenty; 0 for never.
     likelihood: "per_pose" is Eq. 14 to 16; "pooled" fits one chi-square to all poses;
         "calibrated" then adjusts it to held-out samples.
+    median: answer with the median of the poses' distribution instead of its arg max.
     """
 
     features: SteerableSettings = field(default_factory=SteerableSettings)
@@ -41,6 +42,7 @@ class SflpfSettings:
     variance_prior: float = 60.0
     axes: int = 16
     likelihood: str = "calibrated"
+    median: bool = True
 
     def __post_init__(self) -> None:
         if not (
@@ -54,13 +56,14 @@ class SflpfSettings:
 
 DEFAULT = SflpfSettings()
 PAPER = SflpfSettings(
-    SteerableSettings(size=32, smoothing=0.5, scale=1.0, cells=0),
+    SteerableSettings(32, smoothing=0.5, scale=1.0, orientations_deg=(0.0, 50.0, 100.0), cells=0),
     margin=1.0,
     threshold=1.0,
     robust=False,
     variance_prior=0.0,
     axes=0,
     likelihood="per_pose",
+    median=False,
 )
 """The method as printed, but for Eq. 12's missing square. The paper gives no sizes, and no T."""
 
@@ -109,6 +112,7 @@ def fit_sflpf(
         templates,
         rates,
         log_normalisers,
+        settings.median,
         response,
         corrected,
     )
