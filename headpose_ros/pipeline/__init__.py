@@ -1,0 +1,1 @@
+"""What the node and replay share: settings, stamp matching, transforms and drawing."""

@@ -1,0 +1,25 @@
+"""What one image yields."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from headpose_ros.geometry.camera import Camera
+from headpose_ros.tracking.head import TrackedHead
+
+
+class FrameResult(NamedTuple):
+    """The heads in an image. `FrameResult(stamp_ns, frame_id)` is an image with nobody in it.
+
+    `primary` is the head that the single-face outputs describe, and `attender` the one that has
+    the robot's attention, of those that attend to it. `notices` are things to tell the user;
+    each is given only once.
+    """
+
+    stamp_ns: int
+    frame_id: str
+    heads: Sequence[TrackedHead] = ()
+    primary: TrackedHead | None = None
+    attender: TrackedHead | None = None
+    notices: Sequence[str] = ()
+    camera: Camera | None = None
+    """The intrinsics that were used, for the image as it arrived."""

@@ -1,0 +1,1 @@
+"""Association, temporal filter and attention, driven by image stamps alone."""

@@ -1,0 +1,110 @@
+"""Who is who: detections against tracks, and faces just found against tracks just lost."""
+
+from collections.abc import Iterable, Sequence
+from math import hypot, log, sqrt
+from typing import NamedTuple
+
+from headpose_ros.arrays import Array
+from headpose_ros.estimators.pose import Measurement
+from headpose_ros.geometry.boxes import Window
+from headpose_ros.tracking.appearance import difference
+from headpose_ros.tracking.track import Track
+
+_SAME_FACE = 0.4  # centres this close, in sides of the larger window, show one face
+_STRANGER = 0.3  # a larger difference in appearance means another person
+
+
+class Sighting(NamedTuple):
+    """A face in the current image that has no track yet."""
+
+    found: Measurement
+    detected: bool
+    """Whether a detector vouches for it. Only then can it start a track."""
+    id: str = ""
+    """The detector's name for it."""
+
+
+def mark_crowded(tracks: Sequence[Track]) -> None:
+    """Note which tracks expect their faces to overlap, and so might be confused."""
+    active: list[Track] = []
+    for track in sorted(tracks, key=lambda track: track.window.x - track.size / 2):
+        x, y, size = track.window.x, track.window.y, track.size
+        active = [other for other in active if x - other.window.x < (size + other.size) / 2]
+        track.crowded = False
+        for other in active:
+            if abs(y - other.window.y) < (size + other.size) / 2:
+                track.crowded = other.crowded = True
+        active.append(track)
+
+
+def match_boxes(boxes: Sequence[Window], windows: Sequence[Window]) -> dict[int, int]:
+    """For a detector's box, by index, the window that shows the same face."""
+    costs = []
+    for j, (x, y, width, height, _) in enumerate(windows):
+        reach, area = 0.5 * width, width * height
+        for i, box in enumerate(boxes):
+            if -reach < box.x - x < reach and 0.25 < box.width * box.height / area < 6:
+                distance = hypot(box.x - x, box.y - y) / width
+                if distance < 0.5:
+                    costs.append((distance, i, j))
+    return _cheapest(costs)
+
+
+def distinct(sightings: Iterable[Sighting], taken: Sequence[Window]) -> list[Sighting]:
+    """The first sighting of each face that is not in one of the windows already `taken`."""
+    kept: list[Sighting] = []
+    for sighting in sightings:
+        window = sighting.found.window
+        if any(same_face(window, other) for other in taken):
+            continue
+        for index, other in enumerate(kept):
+            if same_face(window, other.found.window):
+                detected = other.detected or sighting.detected
+                kept[index] = Sighting(other.found, detected, other.id or sighting.id)
+                break
+        else:
+            kept.append(sighting)
+    return kept
+
+
+def same_face(a: Window, b: Window, sides: float = _SAME_FACE) -> bool:
+    reach = sides * (a.width if a.width > b.width else b.width)
+    return -reach < a.x - b.x < reach and hypot(a.x - b.x, a.y - b.y) < reach
+
+
+def assign(
+    sightings: Sequence[Sighting], looks: Sequence[Array], tracks: Sequence[Track], now: float
+) -> dict[int, int]:
+    """For a sighting, by index, the track that it continues. `looks` are their appearances."""
+    costs = []
+    for j, track in enumerate(tracks):
+        unseen = min(now - track.seen_at, 1.0)
+        reach = track.size * (1.2 + unseen) + 0.5 * hypot(*track.velocity) * unseen
+        for i, (found, _, name) in enumerate(sightings):
+            x, y, width, height, _ = found.window
+            if name and track.borrowed_id:
+                if name == track.id:
+                    costs.append((-1.0, i, j))
+                continue
+            distance = hypot(x - track.window.x, y - track.window.y)
+            if distance > reach:
+                continue
+            growth = abs(log(sqrt(width * height) / track.size))
+            unlike = difference(looks[i], track.appearance)
+            # A face that is partly covered does not look like itself.
+            if growth < 0.5 and (
+                unlike < _STRANGER or (track.crowded and distance < track.size / 2)
+            ):
+                costs.append((distance / track.size + 2 * growth + 2 * unlike / _STRANGER, i, j))
+    return _cheapest(costs)
+
+
+def _cheapest(costs: list[tuple[float, int, int]]) -> dict[int, int]:
+    """Pair each i with at most one j, cheapest first."""
+    pairs: dict[int, int] = {}
+    used = set()
+    for _, i, j in sorted(costs):
+        if i not in pairs and j not in used:
+            pairs[i] = j
+            used.add(j)
+    return pairs
