@@ -1,15 +1,18 @@
 """The detector that needs no download: scikit-image's cascade, and the skin locator."""
 
-import cv2
-
+from headpose_ros.arrays import Array
 from headpose_ros.detectors.base import Region, Thumbnail, without_repeats
 from headpose_ros.detectors.skin import SkinDetector
 from headpose_ros.features.frame import ArrayFrame, Frame
-from headpose_ros.geometry.boxes import Box
+from headpose_ros.features.patch import cut_patches
+from headpose_ros.geometry.boxes import Box, Window
 
-_SMALLEST = (24, 24)  # the cascade's own window
-# A coarse search that trusts a single hit: the estimator's face score rejects the false ones.
-_SCALE_STEP, _WINDOW_STEP, _LEAST_HITS = 1.15, 2, 1
+_WINDOW = 24  # the cascade's own, in pixels
+_LEGIBLE = 16  # as for YuNet: the cascade misses faces under 1.5 `min_face`, but at half the cost
+# The factor between scales, the step between windows, and the hits that make a face. A thorough
+# search takes four times as long as a hasty one, so it is spent only on what that turns up.
+_HASTY, _THOROUGH = (1.15, 2, 1), (1.1, 1, 3)
+_CLOSE_UP, _SURROUND = 48, 1.6  # a hit's second look: its pixels a side, and how much it shows
 _WIDTH, _HEIGHT = 0.92, 1.18  # from the cascade's square to the box that YuNet would give
 
 
@@ -33,21 +36,29 @@ class FallbackDetector:
     def detect(
         self, frame: Frame, region: Region | None = None, min_face: float | None = None
     ) -> list[Box]:
-        thumbnail = Thumbnail(frame, region, min_face, _SMALLEST[0])
-        grey = cv2.cvtColor(thumbnail.bgr, cv2.COLOR_BGR2GRAY)
-        squares = []
-        if min(grey.shape) > _SMALLEST[0]:
-            squares = self._cascade.detect_multi_scale(
-                grey, _SCALE_STEP, _WINDOW_STEP, _SMALLEST, grey.shape, _LEAST_HITS
-            )
-        faces = [_face_box(square["c"], square["r"], square["width"]) for square in squares]
+        thumbnail = Thumbnail(frame, region, min_face, _LEGIBLE)
+        small = ArrayFrame(thumbnail.bgr)
+        hits = self._search(small.grey(0, 0, small.width, small.height), *_HASTY)
+        faces = [face for hit in hits for face in self._confirm(small, hit)]
         faces.sort(key=lambda box: -box.width)
-        skin = self._skin.detect(ArrayFrame(thumbnail.bgr))
-        # A false face must not hide a true one, so only skin gives way to what came before it.
-        heads = [box for box in without_repeats(faces + skin) if box in skin]
-        return thumbnail.in_frame(faces + heads)
+        return thumbnail.in_frame(without_repeats(faces + self._skin.detect(small)))
 
+    def _search(self, grey: Array, factor: float, step: int, hits: int) -> list[Window]:
+        if min(grey.shape) <= _WINDOW:
+            return []
+        smallest = (_WINDOW, _WINDOW)
+        squares = self._cascade.detect_multi_scale(grey, factor, step, smallest, grey.shape, hits)
+        return [Window.of((s["c"], s["r"], s["width"], s["height"])) for s in squares]
 
-def _face_box(left: float, top: float, side: float) -> Box:
-    width, height = _WIDTH * side, _HEIGHT * side
-    return Box(left + (side - width) / 2, top + (side - height) / 2, width, height)
+    def _confirm(self, frame: Frame, hit: Window) -> list[Box]:
+        scale, middle = hit.width * _SURROUND / _CLOSE_UP, _CLOSE_UP / 2
+        close_up = cut_patches(frame, [hit], _CLOSE_UP, _SURROUND)[0]
+        return [
+            Window(
+                hit.x + (x - middle) * scale,
+                hit.y + (y - middle) * scale,
+                side * scale * _WIDTH,
+                side * scale * _HEIGHT,
+            ).box
+            for x, y, side, _, _ in self._search(close_up, *_THOROUGH)
+        ]
