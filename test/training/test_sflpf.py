@@ -13,6 +13,7 @@ from headpose_ros.features.patch import cut_patches
 from headpose_ros.features.steerable import SteerableSettings
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.training.sflpf import DEFAULT, PAPER, fit_chi_square, fit_sflpf
+from headpose_ros.training.sflpf_departures import DEPARTURES
 from headpose_ros.training.sflpf_poses import discrete_poses
 
 POSES = np.radians([(yaw, 0, 0) for yaw in (-30, -15, 0, 15, 30)])
@@ -171,3 +172,8 @@ def test_clear_on_pointing04_beats_the_paper_with_given_and_skin_boxes(shared):
         answers = model.poses[model.choose(model.classify(boxes[~first]))]
         errors = np.degrees(np.abs(answers - dataset.angles[~first])).mean(0)
         assert (errors[:2] < paper).all()
+
+
+def test_the_departures_lead_from_the_paper_to_the_default():
+    first, *_, last = DEPARTURES.values()
+    assert (first, last) == (PAPER, DEFAULT)

@@ -1,0 +1,198 @@
+"""Print the pose of each face in images and folders of images, or draw the poses.
+
+Angles are against the line of sight: yaw > 0 is to the person's left, pitch > 0 is down, and
+roll > 0 is counter-clockwise in the image. Boxes are in the image as its EXIF tag turns it.
+"""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import cv2
+from tqdm import tqdm
+
+from headpose_ros.datasets.images import list_images, read_image
+from headpose_ros.detectors.base import Detector, without_repeats
+from headpose_ros.detectors.load import load_detector
+from headpose_ros.detectors.photo import search_photo
+from headpose_ros.errors import InputError
+from headpose_ros.estimators.estimator import LABEL_SETS, MAX_BOXES, METHODS, Estimator
+from headpose_ros.estimators.pose import HeadPose
+from headpose_ros.features.frame import ArrayFrame, Frame
+from headpose_ros.files import atomic_path, check_free
+from headpose_ros.geometry.camera import ASSUMED_FIELD_OF_VIEW_DEG, Camera
+from headpose_ros.pipeline.drawing import draw
+from headpose_ros.pipeline.result import FrameResult
+from headpose_ros.tracking.head import TrackedHead
+from headpose_ros.tracking.options import TrackerOptions
+
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
+_ROW = "{:>4} {:>8} {:>9} {:>8}  {:<17} {:>10}  {:<22} {}"
+_HEADER = ("face", "yaw_deg", "pitch_deg", "roll_deg", "label", "face_score", "box", "image")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER")
+    add("--recursive", action="store_true", help="also read the folders' subfolders")
+    add("--json", action="store_true", help="print all values, as a list with an item an image")
+    add("--draw", type=Path, metavar="PATH", help="a folder for the pictures, or one .png or .jpg")
+    add("--overwrite", action="store_true", help="replace pictures that exist")
+    add("--method", choices=METHODS, default=METHODS[0])
+    add("--label-set", choices=LABEL_SETS, default=LABEL_SETS[0])
+    for model in ("gllim", "sflpf", "detector"):
+        add(f"--{model}-model", type=Path, metavar="FILE")
+    add(
+        "--box",
+        action="append",
+        nargs=4,
+        type=float,
+        metavar=("X", "Y", "WIDTH", "HEIGHT"),
+        help="a face's box, used in place of the detector; may be repeated",
+    )
+    add("--min-face-px", type=float, metavar="N", help="default: 16, and more above 1.2 megapixels")
+    add(
+        "--min-face-score",
+        type=float,
+        default=TrackerOptions.min_face_score,
+        metavar="SCORE",
+        help="leave out detected boxes that look less like a face (default: %(default)s)",
+    )
+    add(
+        "--field-of-view-deg",
+        type=float,
+        default=ASSUMED_FIELD_OF_VIEW_DEG,
+        metavar="DEG",
+        help="along the longer side, for the quaternion and position (default: %(default)s)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    """An image that cannot be read is named, the others are done, and the exit code is 1."""
+    _check_ranges(args)
+    paths = _images(args.inputs, args.recursive)
+    pictures = _picture_paths(paths, args.draw, args.overwrite) if args.draw else {}
+    estimator = Estimator.load(
+        args.method, args.gllim_model, args.sflpf_model, label_set=args.label_set
+    )
+    detector = None if args.box else load_detector(args.detector_model)
+    if detector and detector.advice:
+        print(f"headpose: using the {detector.name} detector; {detector.advice}", file=sys.stderr)
+    if not args.json:
+        print(_ROW.format(*_HEADER))
+    records: list[dict[str, Any]] = []
+    for path in tqdm(paths, unit="image", leave=False, disable=None if paths[1:] else True):
+        try:
+            frame = ArrayFrame(read_image(path))
+            camera = Camera.assumed(frame.width, frame.height, args.field_of_view_deg)
+            poses = _poses(path, frame, camera, estimator, detector, args)
+        except InputError as error:
+            tqdm.write(f"headpose: {error}", sys.stderr)
+            records.append({"image": str(path), "error": str(error), "faces": []})
+            continue
+        size = {"width": frame.width, "height": frame.height}
+        records.append({"image": str(path), **size, "faces": [_values(pose) for pose in poses]})
+        if not args.json:
+            tqdm.write(_rows(path, poses))
+        if pictures:
+            _save_picture(frame, camera, poses, pictures[path], args.overwrite)
+    if args.json:
+        print(json.dumps(records, indent=2))
+    return int(any("error" in record for record in records))
+
+
+def _check_ranges(args: argparse.Namespace) -> None:
+    if not 1 <= args.field_of_view_deg <= 179:
+        raise InputError(f"--field-of-view-deg must be 1 to 179, not {args.field_of_view_deg:g}")
+    if not 0 <= args.min_face_score <= 1:
+        raise InputError(f"--min-face-score must be 0 to 1, not {args.min_face_score:g}")
+    if args.min_face_px is not None and not args.min_face_px >= 16:
+        raise InputError(f"--min-face-px must be at least 16, not {args.min_face_px:g}")
+
+
+def _images(inputs: list[Path], recursive: bool) -> list[Path]:
+    paths = []
+    for path in inputs:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        paths += list_images(path, recursive=recursive) if path.is_dir() else [path]
+    return list(dict.fromkeys(paths))
+
+
+def _picture_paths(paths: list[Path], target: Path, overwrite: bool) -> dict[Path, Path]:
+    """Where each image's picture goes. Subfolders are kept, so that equal names stay apart."""
+    if target.suffix.lower() in _PICTURE_SUFFIXES and not target.is_dir():
+        if len(paths) > 1:
+            raise InputError(f"--draw needs a folder for {len(paths)} images, not {target}")
+        pictures = {paths[0]: target}
+    else:
+        places = {path: path.parent.resolve() / path.name for path in paths}
+        root = os.path.commonpath([place.parent for place in places.values()])
+        pictures = {path: target / place.relative_to(root) for path, place in places.items()}
+        for path, picture in pictures.items():
+            if picture.suffix.lower() not in _PICTURE_SUFFIXES:
+                pictures[path] = picture.with_name(f"{picture.name}.png")
+    originals = {path.resolve() for path in paths}
+    for picture in pictures.values():
+        if picture.resolve() in originals:
+            raise InputError(f"--draw would replace the input {picture}; choose another place")
+        check_free(picture, overwrite)
+    return pictures
+
+
+def _poses(
+    path: Path,
+    frame: Frame,
+    camera: Camera,
+    estimator: Estimator,
+    detector: Detector | None,
+    args: argparse.Namespace,
+) -> list[HeadPose]:
+    """In the order of the given boxes, or from left to right."""
+    if detector is None:
+        given = estimator.estimate(frame, args.box, camera)
+        if None in given:
+            box = " ".join(f"{number:g}" for number in args.box[given.index(None)])
+            raise InputError(
+                f"{path}: --box {box} holds nothing of the {frame.width}x{frame.height} image"
+            )
+        return [pose for pose in given if pose]
+    boxes = search_photo(detector, frame, args.min_face_px)
+    if len(boxes) > MAX_BOXES:
+        raise InputError(f"{path}: {len(boxes)} faces; the limit is {MAX_BOXES} an image")
+    found = [pose for pose in estimator.estimate(frame, boxes, camera) if pose]
+    found.sort(key=lambda pose: -pose.face_score)
+    # Two boxes may have been corrected onto one face.
+    faces = {pose.box: pose for pose in found if pose.face_score >= args.min_face_score}
+    return [faces[box] for box in sorted(without_repeats(faces))]
+
+
+def _values(pose: HeadPose) -> dict[str, Any]:
+    names = ("box", "yaw_deg", "pitch_deg", "roll_deg", "sigma_deg", "quaternion", "position")
+    return {
+        name: getattr(pose, name) for name in (*names, "label", "label_probability", "face_score")
+    }
+
+
+def _rows(path: Path, poses: list[HeadPose]) -> str:
+    name = str(path) if str(path).isprintable() else ascii(str(path))
+    rows = []
+    for number, pose in enumerate(poses, 1):
+        angles = [f"{angle:+.1f}" for angle in (pose.yaw_deg, pose.pitch_deg, pose.roll_deg)]
+        box = " ".join(f"{value:.0f}" for value in pose.box)
+        rows.append(_ROW.format(number, *angles, pose.label, f"{pose.face_score:.2f}", box, name))
+    return "\n".join(rows) or _ROW.format(*"----", "none", *"--", name)
+
+
+def _save_picture(
+    frame: Frame, camera: Camera, poses: list[HeadPose], path: Path, overwrite: bool
+) -> None:
+    heads = [TrackedHead(pose.measurement, camera, pose.how) for pose in poses]
+    for number, head in enumerate(heads, 1):
+        head.id, head.measured = str(number), True
+    picture = draw(frame, FrameResult(0, "", heads, camera=camera))
+    with atomic_path(path, overwrite) as draft:
+        cv2.imencode(path.suffix, picture)[1].tofile(draft)
