@@ -6,6 +6,17 @@ from headpose_ros.estimators.pose import HeadPose
 from headpose_ros.geometry.boxes import Box
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import angles_deg
+from headpose_ros.tracking.detections import Detections
+from headpose_ros.tracking.tracker import Tracker
 
 __version__ = "0.1.0"
-__all__ = ["Box", "Camera", "Estimator", "HeadPose", "HeadposeError", "angles_deg"]
+__all__ = [
+    "Box",
+    "Camera",
+    "Detections",
+    "Estimator",
+    "HeadPose",
+    "HeadposeError",
+    "Tracker",
+    "angles_deg",
+]

@@ -46,11 +46,15 @@ def corrected(window: Window, dx: float, dy: float, growth: float, turn: float =
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """One mapping, with the patch that it reads: the window grown by the factor `margin`."""
+    """One mapping, with the patch that it reads: the window grown by the factor `margin`.
+
+    With `median`, the pose is the posterior's median, which suits labels that lie on a grid.
+    """
 
     mapping: InverseGllim
     hog: HogSettings = field(default_factory=HogSettings)
     margin: float = 1.3
+    median: bool = False
 
     def __post_init__(self) -> None:
         if self.mapping.dimension != self.hog.dimension:
@@ -132,7 +136,10 @@ class GllimModel:
         """One pass over all the windows."""
         chosen = self.stages[stage]
         with OneBlasThread():
-            means, covariances = chosen.mapping.predict(chosen.features(frame, windows))
+            features = chosen.features(frame, windows)
+            means, covariances = chosen.mapping.predict(features)
+            if chosen.median:
+                means[:, :3] = chosen.mapping.median(features)[:, :3]
         rows = zip(windows, means.tolist(), covariances[:, :3, :3].tolist(), strict=True)
         return [self._reading(*row) for row in rows]
 
@@ -181,7 +188,9 @@ class GllimModel:
         return {name: getattr(self, name) for name in names}
 
     def save(self, path: PathLike, overwrite: bool = True) -> None:
-        stages = [{"hog": asdict(stage.hog), "margin": stage.margin} for stage in self.stages]
+        stages = [
+            {"hog": asdict(s.hog), "margin": s.margin, "median": s.median} for s in self.stages
+        ]
         arrays = {
             f"{index}/{name}": array
             for index, stage in enumerate(self.stages)
@@ -200,5 +209,5 @@ class GllimModel:
                     if name.startswith(f"{index}/")
                 }
                 hog = HogSettings(**{**stage["hog"], "grids": tuple(stage["hog"]["grids"])})
-                stages.append(Stage(InverseGllim(**own), hog, stage["margin"]))
+                stages.append(Stage(InverseGllim(**own), hog, stage["margin"], stage["median"]))
             return cls(tuple(stages), **{**meta, "sellion_m": tuple(meta["sellion_m"])})

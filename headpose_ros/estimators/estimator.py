@@ -160,7 +160,7 @@ class Estimator:
             windows = [reading.window for reading in _shipped_readings(frame, windows)]
         with OneBlasThread():
             probabilities = model.probabilities(frame, windows)
-            best = model.poses[probabilities.argmax(1)]
+            best = model.poses[model.choose(probabilities)]
             offsets = model.poses - best[:, None]
             spreads = (offsets.transpose(0, 2, 1) * probabilities[:, None]) @ offsets
         results = []

@@ -115,8 +115,9 @@ class Hog:
         across[::size] = across[size - 1 :: size] = 0
         down.reshape(-1, size, size)[:, :: size - 1] = 0
         length, direction = cv2.cartToPolar(across.reshape(1, -1), down.reshape(1, -1))
+        if not self.settings.soft:
+            direction += 2e-4  # OpenCV's arctangent puts an exact diagonal just short of its bin
         direction *= self._per_radian
-        direction += 0.002  # OpenCV's arctangent puts an exact diagonal just short of its bin
         slots = direction.ravel().astype(np.intp)
         slots += self._first_slot[: len(slots)]
         return np.bincount(slots, length.ravel(), len(patches) * self._slots).astype(np.float32)

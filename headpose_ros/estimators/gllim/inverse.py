@@ -77,6 +77,14 @@ class InverseGllim:
         weights, means = self.mixture(features)
         return (means @ weights[..., None])[..., 0]
 
+    def median(self, features: Array) -> Array:
+        """The weighted median (N, L) of the components' means, for each response on its own."""
+        weights, means = self.mixture(features)
+        order = means.argsort(-1)
+        below = np.take_along_axis(weights[:, None], order, -1).cumsum(-1) < 0.5
+        middle = np.take_along_axis(order, below.sum(-1, keepdims=True), -1)
+        return np.take_along_axis(means, middle, -1)[..., 0]
+
     def predict(self, features: Array) -> tuple[Array, Array]:
         """The posterior's mean (N, L) and covariance (N, L, L)."""
         weights, means = self.mixture(features)

@@ -1,0 +1,103 @@
+"""Made-up backgrounds, and things in front of a face."""
+
+from random import Random
+
+import cv2
+import numpy as np
+
+from headpose_ros.arrays import Array
+
+SCENE_SIZE = 192
+
+
+def noise(random: np.random.Generator, size: int, across: int, down: int) -> Array:
+    """Smooth noise of about unit spread, with so many bumps across and down."""
+    grid = random.standard_normal((down, across), np.float32)
+    return cv2.resize(grid, (size, size), interpolation=cv2.INTER_CUBIC)
+
+
+def scene(random: np.random.Generator, photos: Array) -> Array:
+    """A picture with no face: shapes and edges of all sizes, some cut out of `photos`."""
+    size = SCENE_SIZE
+    picture = random.uniform(20, 240) + random.uniform(0, 25) * noise(random, size, 3, 3)
+    upright = random.random() < 0.5  # rooms are mostly of level and vertical edges
+    for _ in range(int(2 ** random.uniform(0, 7))):
+        centre = random.uniform(0, size, 2).tolist()
+        sides = (size * 2 ** random.uniform(-6, 0.5) * 2 ** random.uniform(-1.5, 1.5, 2)).tolist()
+        shape = (centre, sides, random.normal(0, 2) if upright else random.uniform(0, 180))
+        mask = np.zeros((size, size), np.uint8)
+        if upright or random.random() < 0.4:
+            cv2.fillConvexPoly(mask, cv2.boxPoints(shape).astype(np.int32), 1)
+        else:
+            cv2.ellipse(mask, shape, 1, -1)
+        fill: Array | float = random.uniform(0, 255)
+        if random.random() < 0.3:
+            top, left = random.integers(0, photos.shape[1] - 40, 2)
+            scrap = photos[random.integers(len(photos)), top : top + 40, left : left + 40]
+            fill = cv2.resize(np.rot90(scrap, random.integers(1, 4)), (size, size))
+        elif random.random() < 0.3:
+            fill += random.uniform(3, 40) * noise(random, size, *2 ** random.integers(1, 7, 2))
+        np.copyto(picture, fill, where=mask > 0)
+    picture += 2 ** random.uniform(-2, 3) * noise(random, size, *2 ** random.integers(3, 7, 2))
+    blurred = cv2.GaussianBlur(picture, (0, 0), 2 ** random.uniform(-1, 1.3))
+    return np.clip(blurred, 0, 255).astype(np.uint8)
+
+
+def hand(picture: Array, random: Random, x: float, y: float, length: float, grey: float) -> None:
+    """A palm at (x, y) with its fingers, in place."""
+    heading, spread = random.uniform(0, 2 * np.pi), random.uniform(0.12, 0.35)
+    cv2.circle(picture, (int(x), int(y)), int(length * 0.27), grey, -1, cv2.LINE_AA)
+    for finger in range(random.randint(1, 5)):
+        angle = heading + spread * (finger - 2)
+        way = np.array([np.cos(angle), np.sin(angle)])
+        base, tip = [
+            tuple(((x, y) + way * length * reach).astype(int).tolist())
+            for reach in (0.2, random.uniform(0.45, 0.75))
+        ]
+        width = max(int(length * 0.1), 1)
+        cv2.line(picture, base, tip, grey * 0.65, width + 1, cv2.LINE_AA)
+        cv2.line(picture, base, tip, grey * random.uniform(0.9, 1.1), width, cv2.LINE_AA)
+
+
+_MASK = np.array(
+    [
+        *[(0.05, 0.0, 0.018), (0.058, 0.0, -0.01), (0.045, 0.0, -0.06), (0.025, 0.0, -0.095)],
+        *[(0.02, side * 0.045, 0.002) for side in (-1, 1)],
+        *[(-0.01, side * 0.066, -0.005) for side in (-1, 1)],
+        *[(-0.012, side * 0.058, -0.055) for side in (-1, 1)],
+        *[(0.01, side * 0.03, -0.088) for side in (-1, 1)],
+    ]
+)
+_RING = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+
+
+def face_mask(picture: Array, random: Random, project: Array) -> None:
+    """A cloth over nose and mouth. `project` (4, 2) takes the face's points to pixels."""
+    corners = _MASK + np.array([0, 0, random.uniform(-0.012, 0.002)])
+    outline = cv2.convexHull(_pixels(corners, project))
+    cv2.fillConvexPoly(picture, outline, random.uniform(10, 250), cv2.LINE_AA, 3)
+
+
+def glasses(picture: Array, random: Random, project: Array, yaw: float) -> None:
+    """Spectacles or sunglasses, less the side that the head hides."""
+    wide, tall = random.uniform(0.024, 0.03), random.uniform(0.014, 0.024)
+    grey, width = random.uniform(0, 90), random.randint(1, 2)
+    dark, squareness = random.random() < 0.4, random.uniform(0.5, 1)
+    across, up = [np.sign(v) * np.abs(v) ** squareness for v in (np.cos(_RING), np.sin(_RING))]
+    for side in (-1, 1):
+        if side * yaw > 1.0:
+            continue
+        y = side * (0.035 + wide * across)
+        rim = _pixels(np.column_stack([0.042 - 3 * y * y, y, 0.026 + tall * up]), project)
+        if dark:
+            cv2.fillConvexPoly(picture, rim, grey * 0.6, cv2.LINE_AA, 3)
+        lines = [rim, _pixels(np.array([(0.042, side * 0.01, 0.033), (0.044, 0, 0.034)]), project)]
+        if side * yaw < 0.05:
+            arm = np.array([(0.03, side * (0.035 + wide), 0.034), (-0.06, side * 0.078, 0.028)])
+            lines.append(_pixels(arm, project))
+        cv2.polylines(picture, lines, True, grey, width, cv2.LINE_AA, 3)
+
+
+def _pixels(points: Array, project: Array) -> Array:
+    """In eighths of a pixel, for OpenCV's drawing."""
+    return ((points @ project[:3] + project[3]) * 8).astype(np.int32)

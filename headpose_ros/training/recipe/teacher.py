@@ -1,0 +1,39 @@
+"""The teacher, MediaPipe Face Mesh: 468 model-labelled 3D points for a photograph of a face."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from headpose_ros.arrays import Array
+from headpose_ros.errors import needs_extra
+
+POINTS = 468
+
+
+class Teacher:
+    def __init__(self) -> None:
+        with needs_extra("teacher"):
+            from mediapipe.python.solutions.face_mesh import FaceMesh
+        self._mesh = FaceMesh(static_image_mode=True, min_detection_confidence=0.3)
+
+    def landmarks(self, image: Array) -> Array:
+        """(468, 3) in pixels of a BGR image, z away from the camera; NaN if it sees no face."""
+        pad = min(image.shape[:2]) // 5  # its detector misses a face that fills the picture
+        padded = cv2.copyMakeBorder(image, pad, pad, pad, pad, cv2.BORDER_REPLICATE)
+        faces = self._mesh.process(cv2.cvtColor(padded, cv2.COLOR_BGR2RGB)).multi_face_landmarks
+        if not faces:
+            return np.full((POINTS, 3), np.nan, np.float32)
+        points = np.array([(point.x, point.y, point.z) for point in faces[0].landmark])
+        height, width = padded.shape[:2]
+        return (points * (width, height, width) - (pad, pad, 0)).astype(np.float32)
+
+    def both_ways(self, paths: Sequence[Path]) -> Array:
+        """(N, 2, 468, 3): the points of each photograph, and those of its mirror image."""
+        points = np.empty((len(paths), 2, POINTS, 3), np.float32)
+        for index, path in enumerate(tqdm(paths, "teacher", leave=False, disable=None)):
+            image = cv2.imread(str(path))
+            points[index] = self.landmarks(image), self.landmarks(cv2.flip(image, 1))
+        return points
