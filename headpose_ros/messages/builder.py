@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from headpose_ros.arrays import Array
+
 _PACKAGES = {
     "builtin_interfaces": "Duration Time",
     "geometry_msgs": (
@@ -77,3 +79,9 @@ class MessageTypes:
             hypothesis=self.ObjectHypothesis(class_id=name, score=float(score)),
             pose=pose_with_covariance,
         )
+
+    def bgr_image(self, header: Any, pixels: Array) -> Any:
+        """For bags. rclpy would check a NumPy buffer byte by byte."""
+        height, width, _ = pixels.shape
+        size = {"height": height, "width": width, "step": 3 * width}
+        return self.Image(header=header, encoding="bgr8", data=pixels.ravel(), **size)

@@ -52,12 +52,25 @@ _BAYER = {
 _LUMA_FIRST = {"yuv422": False, "uyvy": False, "yuv422_yuy2": True, "yuyv": True}
 _SEMI_PLANAR = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 _DEPTH = ("16uc1", "16sc1", "32fc1", "64fc1")
-_DEPTH_ADVICE = "is a depth image; give the camera's colour or infrared topic"
 
 
 def frame_of(message: Any) -> Frame:
     """Wrap an image message. Whatever is wrong with it is raised here, as an `InputError`."""
+    if is_depth(message):
+        raise InputError(
+            f"{_description(message)[:60]!r} is a depth image; "
+            "give the camera's colour or infrared topic"
+        )
     return _compressed_frame(message) if hasattr(message, "format") else _raw_frame(message)
+
+
+def is_depth(message: Any) -> bool:
+    description = _description(message).lower()
+    return description.startswith(_DEPTH) or "compresseddepth" in description
+
+
+def _description(message: Any) -> str:
+    return message.format if hasattr(message, "format") else message.encoding
 
 
 def _raw_frame(message: Any) -> Frame:
@@ -80,8 +93,6 @@ def _raw_frame(message: Any) -> Frame:
         if 2 * step == 3 * width and len(message.data) == step * height:
             step = width  # Some drivers count the chroma plane into the step.
         return SemiPlanarFrame(_view(message, height * 3 // 2, step, 1, 1), _SEMI_PLANAR[encoding])
-    if encoding in _DEPTH:
-        raise InputError(f"encoding {message.encoding} {_DEPTH_ADVICE}")
     raise InputError(
         f"image encoding {message.encoding[:40]!r} is not supported; "
         "use mono, bgr(a), rgb(a), Bayer, yuv422, yuyv, nv12 or nv21"
@@ -113,8 +124,6 @@ def _compressed_frame(message: Any) -> Frame:
     # image_transport writes "<original encoding>; <codec> compressed <stored encoding>".
     description = message.format.lower()
     original = description.partition(";")[0].strip()
-    if "compresseddepth" in description or original in _DEPTH:
-        raise InputError(f"format {message.format[:60]!r} {_DEPTH_ADVICE}")
     data = bytes(message.data)
     width, height = encoded_size(data, message.format)
     check_size(width, height)

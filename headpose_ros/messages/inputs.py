@@ -80,14 +80,14 @@ def feed_faces(pipeline: Pipeline, message: Any) -> None:
     hypotheses = [_best_hypothesis(each) for each in detections]
     pipeline.add_detections(
         stamp,
-        [_box(each.bbox) for each in detections],
+        [box_of(each.bbox) for each in detections],
         ids=[getattr(each, "id", "") for each in detections],
         classes=[name for _, name in hypotheses],
         scores=[score for score, _ in hypotheses],
     )
 
 
-def _box(bbox: Any) -> Box:
+def box_of(bbox: Any) -> Box:
     centre = getattr(bbox.center, "position", bbox.center)
     return Window(centre.x, centre.y, bbox.size_x, bbox.size_y).box
 

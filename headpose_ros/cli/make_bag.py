@@ -1,0 +1,45 @@
+"""Turn a labelled dataset into a ROS 2 bag with images, face boxes and ground truth."""
+
+import argparse
+from pathlib import Path
+
+from headpose_ros.datasets.layouts import read_dataset
+from headpose_ros.errors import InputError, needs_extra
+from headpose_ros.features.frame import check_size
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("dataset", type=Path, help="a folder that `headpose evaluate` reads")
+    add("bag", type=Path, help="the new bag: a folder, or a .mcap or .db3 file")
+    add("--subject", action="append", help="keep only this subject; repeatable")
+    add("--sequence", action="append", help="keep only this sequence; repeatable")
+    add("--size", type=int, nargs=2, default=(640, 480), metavar=("W", "H"), help="default 640 480")
+    add("--raw", action="store_true", help="store bgr8 images, not JPEG")
+    add("--no-detections", action="store_true", help="leave the faces to the built-in detector")
+    add("--overwrite", action="store_true", help="replace an existing bag")
+
+
+def run(args: argparse.Namespace) -> int:
+    with needs_extra("replay"):
+        from headpose_ros.replay.dataset_bag import write_dataset_bag
+
+    check_size(*args.size)
+    dataset = read_dataset(args.dataset)
+    for column in ("subject", "sequence"):
+        if wanted := getattr(args, column):
+            names = [getattr(sample, column) for sample in dataset.samples]
+            if absent := [name for name in wanted if name not in names]:
+                known = ", ".join(sorted(set(filter(None, names)))) or "none"
+                raise InputError(f"{args.dataset} has no {column} {absent[0]}; it has {known:.400}")
+            dataset = dataset.subset(index for index, name in enumerate(names) if name in wanted)
+    count = write_dataset_bag(
+        dataset,
+        args.bag,
+        tuple(args.size),
+        raw=args.raw,
+        detections=not args.no_detections,
+        overwrite=args.overwrite,
+    )
+    print(f"{args.bag}: {count} images with {len(dataset)} labelled faces")
+    return 0

@@ -1,0 +1,1 @@
+"""Recordings in, results out: the node's pipeline over bags, videos and image folders."""

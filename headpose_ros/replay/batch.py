@@ -1,0 +1,119 @@
+"""Many jobs: from a manifest, in parallel, and resumed from the results of an earlier start."""
+
+import hashlib
+import json
+import multiprocessing
+import re
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+from tqdm import tqdm
+
+from headpose_ros.datasets.tables import read_table
+from headpose_ros.errors import HeadposeError, InputError
+from headpose_ros.files import atomic_path
+from headpose_ros.replay.job import FORMAT_VERSION, Files, Job, provenance, run_job
+from headpose_ros.replay.reference import is_table
+
+_OPTIONAL = ("subject", "condition", "reference", "alignment", "image")
+
+
+def read_manifest(path: Path, template: Job) -> list[Job]:
+    """A job for each row. Paths count from the manifest; empty cells keep the template's value."""
+    jobs = []
+    spellings: dict[tuple[str, str], str] = {}
+    for row in read_table(path, texts=("recording", *_OPTIONAL), optional=_OPTIONAL):
+        cells = row.texts
+        job = replace(template, path=_beside(path, cells["recording"]))
+        if not job.path.exists():
+            raise InputError(f"{row.origin}: there is no recording {job.path}")
+        subject, condition = (
+            spellings.setdefault((column, " ".join(name.casefold().split())), name)
+            for column in ("subject", "condition")
+            for name in [cells.get(column, "")]
+        )
+        job = replace(job, subject=subject, condition=condition)
+        if reference := cells.get("reference"):
+            sources = [str(_beside(path, reference))] if is_table(reference) else reference.split()
+            job = replace(job, references=tuple(sources))
+        if alignment := cells.get("alignment"):
+            scoring = replace(job.scoring, stretch_s=None)
+            job = replace(job, alignment=_beside(path, alignment), scoring=scoring)
+        if image := cells.get("image"):
+            job = replace(job, topics=job.topics._replace(image=image))
+        jobs.append(job)
+    return jobs
+
+
+def run_batch(
+    jobs: Sequence[Job], workers: int, results: Path | None
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """The summaries of the jobs that succeeded, in order, and a line for each that did not."""
+    summaries: dict[int, dict[str, Any]] = {}
+    failures: dict[int, str] = {}
+    folders = [results / _folder_name(job) if results else None for job in jobs]
+    for number, folder in enumerate(folders):
+        if folder and (folder / "result.json").exists():
+            summaries[number] = _kept_summary(folder) | jobs[number].names
+    # OpenCV's threads do not survive a fork.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    try:
+        numbers = [number for number in range(len(jobs)) if number not in summaries]
+        running = {pool.submit(_work, jobs[n], folders[n]): n for n in numbers}
+        bar = {"total": len(jobs), "initial": len(summaries), "leave": False, "disable": None}
+        for future in tqdm(as_completed(running), unit="run", **bar):  # type: ignore[call-overload]
+            number = running[future]
+            try:
+                summaries[number] = future.result()
+            except (HeadposeError, OSError) as error:
+                failures[number] = f"{jobs[number].path} ({jobs[number].variant}): {error}"
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [summaries[n] for n in sorted(summaries)], [failures[n] for n in sorted(failures)]
+
+
+def _beside(manifest: Path, cell: str) -> Path:
+    return manifest.parent / Path(cell.replace("\\", "/")).expanduser()
+
+
+def _start_worker() -> None:
+    cv2.setNumThreads(1)
+
+
+def _work(job: Job, folder: Path | None) -> dict[str, Any]:
+    if folder is None:
+        return run_job(job, Files()).summary
+    from headpose_ros.replay.report import run_report  # Matplotlib takes a second to load.
+
+    with atomic_path(folder) as draft:
+        draft.mkdir()
+        outcome = run_job(job, Files(csv=draft / "poses.csv"))
+        run_report(outcome).write(draft / "report.html")
+        (draft / "result.json").write_text(json.dumps(outcome.summary, indent=2) + "\n")
+    return outcome.summary
+
+
+def _kept_summary(folder: Path) -> dict[str, Any]:
+    try:
+        return json.loads((folder / "result.json").read_bytes())
+    except ValueError:
+        raise InputError(f"{folder}/result.json is damaged; remove its folder") from None
+
+
+def _folder_name(job: Job) -> str:
+    """It changes with anything that the result depends on, so a stale result is never reused."""
+    tables = [Path(source) for source in job.references if is_table(source)]
+    files = sorted(job.path.iterdir()) if job.path.is_dir() else [job.path]
+    states = [
+        (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns)
+        for file in (*files, *tables, *filter(None, [job.alignment]))
+        if file.is_file()
+    ]
+    options = (job.topics, job.rate_hz, job.references, job.camera_frame, job.scoring)
+    identity = repr((FORMAT_VERSION, provenance(job.settings), states, options))
+    name = re.sub(r"[^\w.-]+", "_", f"{job.path.resolve().name}-{Path(job.variant).stem}")
+    return f"{name[:100]}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"

@@ -1,0 +1,90 @@
+"""The figures of a replay by name: how they pool over runs, and thresholds on them."""
+
+import difflib
+import operator
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from headpose_ros.errors import InputError
+
+Summary = Mapping[str, Any]
+
+# Name: the figure that weighs it when runs are pooled, or None if it adds up.
+FIGURES = {
+    "frames": None,
+    "duration_s": None,
+    "tracks": None,
+    "face_share": "frames",
+    "coasted_share": "face_frames",
+    "jitter_deg": "face_frames",
+    "count": None,
+    "coverage": "reference_count",
+    "yaw_mae_deg": "count",
+    "pitch_mae_deg": "count",
+    "roll_mae_deg": "count",
+    "rotation_error_deg": "count",
+    "position_error_m": "position_count",
+    "id_switches": None,
+    "lag_s": "count",
+    "label_accuracy": "count",
+    "label_calibration_error": "count",
+    "interval_90_share": "count",
+}
+_RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+
+
+def pool(summaries: Sequence[Summary], by: Sequence[str]) -> list[dict[str, Any]]:
+    """A row for each variant and group, then one for all its runs. Frames weigh, not runs."""
+    rows = []
+    for (variant,), runs in _grouped(summaries, ["variant"]).items():
+        groups = list(_grouped(runs, by).items())
+        if len(groups) > 1:
+            groups.append((("all",) * len(by), runs))
+        for names, members in groups:
+            figures = {name: _pooled(members, name, weight) for name, weight in FIGURES.items()}
+            named = dict(zip(by, names, strict=True))
+            rows.append({"variant": variant, **named, "runs": len(members), **figures})
+    return rows
+
+
+def _grouped(runs: Iterable[Summary], by: Sequence[str]) -> dict[tuple[str, ...], list[Summary]]:
+    groups: dict[tuple[str, ...], list[Summary]] = {}
+    for run in runs:
+        groups.setdefault(tuple(run[name] for name in by), []).append(run)
+    return groups
+
+
+def _pooled(runs: Sequence[Summary], name: str, weight: str | None) -> float | None:
+    runs = [run for run in runs if run.get(name) is not None]
+    if not runs:
+        return None
+    if weight is None:
+        return sum(run[name] for run in runs)
+    return sum(run[name] * run[weight] for run in runs) / sum(run[weight] for run in runs)
+
+
+class Threshold(NamedTuple):
+    """A demand such as `rotation_error_deg<=8`."""
+
+    name: str
+    relation: str
+    bound: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Threshold":
+        parts = re.fullmatch(r"\s*(\w+)\s*([<>]=?)\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*", text)
+        if parts is None:
+            raise InputError(f"a threshold reads like 'rotation_error_deg<=8', not {text!r}")
+        if parts[1] not in FIGURES:
+            close = difflib.get_close_matches(parts[1], FIGURES, n=1) or list(FIGURES)
+            raise InputError(f"there is no figure {parts[1]}; try {', '.join(close)}")
+        return cls(parts[1], parts[2], float(parts[3]))
+
+    def miss(self, summary: Summary) -> str | None:
+        """Why a run misses it, if it does. A figure that could not be measured misses."""
+        value = summary.get(self.name)
+        if value is not None and _RELATIONS[self.relation](value, self.bound):
+            return None
+        found = "could not be measured" if value is None else f"is {value:.6g}"
+        return f"{self.name} {found}, and should be {self.relation} {self.bound:g}"

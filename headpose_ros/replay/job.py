@@ -1,0 +1,168 @@
+"""One recording with one set of parameters: what to do, doing it, and what came of it."""
+
+import hashlib
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from headpose_ros import __version__
+from headpose_ros.arrays import OneBlasThread
+from headpose_ros.detectors.load import find_yunet
+from headpose_ros.errors import InputError
+from headpose_ros.estimators.model_file import shipped_model
+from headpose_ros.pipeline.pipeline import Pipeline
+from headpose_ros.pipeline.result import FrameResult
+from headpose_ros.pipeline.settings import Settings
+from headpose_ros.replay import behaviour, sinks
+from headpose_ros.replay.alignment import Alignment
+from headpose_ros.replay.estimates import Collector, Estimates
+from headpose_ros.replay.recording import Recording, open_recording
+from headpose_ros.replay.reference import ReferenceReader
+from headpose_ros.replay.topics import GROUND_TRUTH, Topics
+from headpose_ros.replay.verdict import Scoring, Verdict, judge
+
+FORMAT_VERSION = 1
+"""Of `Outcome.summary`."""
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    settings: Settings = field(default_factory=Settings)
+    variant: str = "default"
+    """The name of the settings, in a comparison."""
+    topics: Topics = field(default_factory=Topics)
+    rate_hz: float | None = None
+    references: tuple[str, ...] = ()
+    camera_frame: str = ""
+    scoring: Scoring = field(default_factory=Scoring)
+    alignment: Path | None = None
+    subject: str = ""
+    condition: str = ""
+
+    @property
+    def names(self) -> dict[str, str]:
+        return {
+            "recording": str(self.path),
+            "variant": self.variant,
+            "subject": self.subject,
+            "condition": self.condition,
+        }
+
+
+@dataclass(frozen=True)
+class Files:
+    """What to write while the frames pass."""
+
+    csv: Path | None = None
+    bag: Path | None = None
+    video: Path | None = None
+    overlay: bool = False
+    overwrite: bool = False
+
+
+@dataclass
+class Outcome:
+    summary: dict[str, Any]
+    """Plain values, as `--json` prints them."""
+    estimates: Estimates
+    verdict: Verdict | None
+
+
+def run_job(job: Job, files: Files, progress: bool = False) -> Outcome:
+    """Files appear when the last frame is done, so a verdict that is refused does not cost them."""
+    if job.settings["ros4hri"] == "read":
+        raise InputError("replay does not read ROS4HRI faces; add --param ros4hri=none")
+    alignment = Alignment.load(job.alignment) if job.alignment else None
+    pipeline = Pipeline(job.settings)
+    with open_recording(job.path, job.topics, job.references, job.rate_hz) as recording:
+        bag, sources = recording.bag, job.references
+        if not sources and bag and GROUND_TRUTH in bag.topics:
+            sources = (GROUND_TRUTH,)
+        if not sources and (alignment or job.scoring.stretch_s):
+            raise InputError("an alignment needs a --reference")
+        reader = ReferenceReader(sources, bag, recording.frame_id, job.camera_frame)
+        estimates, notices = _play(recording, pipeline, files, progress)
+        notes = [*recording.notes(), *notices, *reader.notes]
+    figures, tracks = behaviour.describe(estimates)
+    verdict = None
+    if sources:
+        with OneBlasThread():
+            reference = reader.reference(estimates.stamps_ns)
+            verdict = judge(estimates, reference, job.scoring, alignment)
+        figures |= verdict.figures
+        notes += verdict.notes
+    summary = {
+        "format_version": FORMAT_VERSION,
+        **job.names,
+        **figures,
+        "raw": verdict.raw_figures if verdict else None,
+        "alignment": verdict.alignment.as_json() if verdict and verdict.alignment else None,
+        "track_statistics": tracks,
+        "attention": behaviour.attention_totals(estimates),
+        "notes": notes,
+        "topics": recording.topics._asdict(),
+        "references": list(sources),
+        "scoring": asdict(job.scoring),
+        "detector": pipeline.detector_name,
+        **provenance(job.settings),
+    }
+    return Outcome(summary, estimates, verdict)
+
+
+def provenance(settings: Settings) -> dict[str, Any]:
+    """All but the recording that a result depends on."""
+    models = {"gllim": Path(settings["gllim_model"] or shipped_model("gllim"))}
+    if {"sflpf", "grid"} & {settings["method"], settings["label_method"], settings["label_set"]}:
+        models["sflpf"] = Path(settings["sflpf_model"] or shipped_model("sflpf"))
+    if settings["detections"] in ("auto", "builtin") and (
+        yunet := find_yunet(settings["detector_model"])
+    ):
+        models["detector"] = yunet
+    hashes = {
+        name: hashlib.sha256(path.expanduser().read_bytes()).hexdigest()
+        for name, path in models.items()
+    }
+    return {"version": __version__, "model_sha256": hashes, "parameters": dict(settings)}
+
+
+def _play(
+    recording: Recording, pipeline: Pipeline, files: Files, progress: bool
+) -> tuple[Estimates, list[str]]:
+    collector, usable = Collector(), False
+    notices: list[str] = []
+    with ExitStack() as stack:
+        outlets = [stack.enter_context(each) for each in _sinks(recording, pipeline, files)]
+        pictures = tqdm(
+            recording.pictures(pipeline),
+            total=recording.count,
+            unit="frame",
+            leave=False,
+            disable=None if progress else True,
+        )
+        for number, picture in enumerate(stack.enter_context(pictures)):
+            result = FrameResult(picture.stamp_ns, picture.frame_id)
+            if picture.frame is not None:
+                result = pipeline.process(picture.frame, picture.stamp_ns, picture.frame_id)
+                usable = True
+            notices += result.notices
+            collector.add(picture.stamp_ns or picture.time_ns, result)
+            for write in outlets:
+                write(number, picture, result)
+        if not usable:
+            raise InputError(f"no image can be used: {'; '.join(recording.notes())}")
+    notices += [each for each in (*pipeline.problems.values(), pipeline.detector_advice) if each]
+    return collector.finish(), list(dict.fromkeys(notices))
+
+
+def _sinks(recording: Recording, pipeline: Pipeline, files: Files) -> Iterable[Any]:
+    if files.csv:
+        yield sinks.csv_sink(files.csv, files.overwrite)
+    if files.bag:
+        yield sinks.bag_sink(files.bag, files.overwrite, pipeline.settings, files.overlay)
+    if files.video:
+        yield sinks.video_sink(files.video, files.overwrite, recording.rate_hz)

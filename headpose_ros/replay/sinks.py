@@ -1,0 +1,118 @@
+"""Where a replay's frames go: a table, a bag, an annotated video."""
+
+import csv
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+
+from headpose_ros.datasets.tables import safe_cell
+from headpose_ros.errors import HeadposeError, InputError
+from headpose_ros.files import atomic_path
+from headpose_ros.geometry.rotations import angles_deg
+from headpose_ros.messages.outputs import OUTPUTS, FrameMessages
+from headpose_ros.pipeline.drawing import draw
+from headpose_ros.pipeline.result import FrameResult
+from headpose_ros.pipeline.settings import Settings
+from headpose_ros.replay.bag_writer import new_bag
+from headpose_ros.replay.recording import Picture
+from headpose_ros.replay.typestore import bag_message_types
+from headpose_ros.tracking.head import TrackedHead
+
+Sink = Callable[[int, Picture, FrameResult], None]
+"""Takes each frame's number, picture and result."""
+
+COLUMNS = (
+    *("frame", "stamp_ns", "id", "state", "box_x", "box_y", "box_width", "box_height"),
+    *("yaw_deg", "pitch_deg", "roll_deg", "yaw_sigma_deg", "pitch_sigma_deg", "roll_sigma_deg"),
+    *("camera_yaw_deg", "camera_pitch_deg", "camera_roll_deg", "qx", "qy", "qz", "qw"),
+    *("x_m", "y_m", "z_m", "label", "label_probability", "face_score"),
+    *("primary", "robot_probability", "attends_to"),
+)
+_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+
+
+@contextmanager
+def csv_sink(path: Path, overwrite: bool) -> Iterator[Sink]:
+    with atomic_path(path, overwrite) as draft, draft.open("w", encoding="utf-8", newline="") as f:
+        table = csv.writer(f, lineterminator="\n")
+        table.writerow(COLUMNS)
+
+        def write(number: int, picture: Picture, result: FrameResult) -> None:
+            for head in result.heads:
+                table.writerow((number, result.stamp_ns, *_cells(head, head is result.primary)))
+            if not result.heads:
+                state = "skipped" if picture.frame is None else ""
+                table.writerow((number, result.stamp_ns, "", state, *[""] * (len(COLUMNS) - 4)))
+
+        yield write
+
+
+def _cells(head: TrackedHead, primary: bool) -> tuple[object, ...]:
+    angles = (head.yaw_deg, head.pitch_deg, head.roll_deg, *head.sigma_deg)
+    return (
+        safe_cell(head.id),
+        "measured" if head.measured else "coasted",
+        *(f"{value:.2f}" for value in head.box),
+        *(f"{value:.4f}" for value in (*angles, *angles_deg(head.quaternion))),
+        *(f"{value:.8f}" for value in head.quaternion),
+        *(f"{value:.5f}" for value in head.position),
+        head.label,
+        f"{head.label_probability:.4f}",
+        f"{head.face_score:.4f}",
+        int(primary),
+        f"{head.attention.get('robot', 0.0):.4f}",
+        " ".join(sorted(head.focus)),
+    )
+
+
+@contextmanager
+def bag_sink(path: Path, overwrite: bool, settings: Settings, overlay: bool) -> Iterator[Sink]:
+    """The topics of a node named /headpose, at the times when the images were recorded."""
+    types = bag_message_types()
+    with new_bag(path, overwrite) as bag:
+
+        def write(number: int, picture: Picture, result: FrameResult) -> None:
+            if picture.frame is None:
+                return
+            messages = FrameMessages(types, result, settings)
+            for topic, output in OUTPUTS.items():
+                if (message := output.build(messages)) is not None:
+                    bag.write(topic.replace("~", "/headpose"), picture.time_ns, message)
+            if overlay:
+                image = types.bgr_image(messages.header, draw(picture.frame, result))
+                bag.write("/headpose/overlay", picture.time_ns, image)
+
+        yield write
+
+
+@contextmanager
+def video_sink(path: Path, overwrite: bool, rate_hz: float) -> Iterator[Sink]:
+    """One picture for each usable frame, at the size of the first."""
+    codec = _CODECS.get(path.suffix.lower())
+    if codec is None:
+        raise InputError(f"{path}: a video's name must end in {', '.join(_CODECS)}")
+    writer, size, written = cv2.VideoWriter(), (0, 0), 0
+    with atomic_path(path, overwrite) as draft:
+        name = str(draft.resolve())
+
+        def write(number: int, picture: Picture, result: FrameResult) -> None:
+            nonlocal size, written
+            if picture.frame is None:
+                return
+            if not written:
+                size = (picture.frame.width + 1 & ~1, picture.frame.height + 1 & ~1)
+                rate = min(max(round(rate_hz, 2), 1.0), 240.0)
+                if not writer.open(name, cv2.VideoWriter_fourcc(*codec), rate, size):
+                    raise HeadposeError(f"{path}: this OpenCV cannot encode {codec}")
+            writer.write(cv2.resize(draw(picture.frame, result), size))
+            written += 1
+
+        try:
+            yield write
+        finally:
+            writer.release()
+        # OpenCV's writer reports no failure, not even a full disk.
+        if cv2.VideoCapture(name).get(cv2.CAP_PROP_FRAME_COUNT) < written - 1:
+            raise HeadposeError(f"{path}: the video could not be written in full")
