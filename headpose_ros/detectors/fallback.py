@@ -1,5 +1,7 @@
 """The detector that needs no download: scikit-image's cascade, and the skin locator."""
 
+from math import sqrt
+
 from headpose_ros.arrays import Array
 from headpose_ros.detectors.base import Region, Thumbnail, without_repeats
 from headpose_ros.detectors.skin import SkinDetector
@@ -13,6 +15,7 @@ _LEGIBLE = 16  # as for YuNet: the cascade misses faces under 1.5 `min_face`, bu
 # search takes four times as long as a hasty one, so it is spent only on what that turns up.
 _HASTY, _THOROUGH = (1.15, 2, 1), (1.1, 1, 3)
 _CLOSE_UP, _SURROUND = 48, 1.6  # a hit's second look: its pixels a side, and how much it shows
+_LEAST_SKIN = 0.1  # of the frame's mean side: smaller patches of that colour are seldom heads
 _WIDTH, _HEIGHT = 0.92, 1.18  # from the cascade's square to the box that YuNet would give
 
 
@@ -41,7 +44,9 @@ class FallbackDetector:
         hits = self._search(small.grey(0, 0, small.width, small.height), *_HASTY)
         faces = [face for hit in hits for face in self._confirm(small, hit)]
         faces.sort(key=lambda box: -box.width)
-        return thumbnail.in_frame(without_repeats(faces + self._skin.detect(small)))
+        least = _LEAST_SKIN * sqrt(frame.width * frame.height)
+        heads = [box for box in thumbnail.in_frame(self._skin.detect(small)) if box.width >= least]
+        return without_repeats(thumbnail.in_frame(faces) + heads)
 
     def _search(self, grey: Array, factor: float, step: int, hits: int) -> list[Window]:
         if min(grey.shape) <= _WINDOW:

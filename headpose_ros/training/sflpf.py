@@ -17,7 +17,8 @@ _CHUNK = 4096
 _FOLDS = 5
 _CALIBRATION_SAMPLES = 20_000
 _SAMPLES_FOR_PROJECTION = 20  # for each feature; with fewer, the axes fit the training faces only
-_SCATTER_SHRINKAGE = 0.05
+_AXIS_LENIENCY = 3.0  # times the threshold: a large difference along an axis is one of pose
+_SCATTER_SHRINKAGE = 0.01
 _OFFSET_STIFFNESS = 20.0  # the precision of the prior that ties a pose's offset to its frequency
 _LEAST_VARIANCE = 1e-6
 
@@ -40,7 +41,7 @@ class SflpfSettings:
     threshold: float = 2.0
     robust: bool = True
     variance_prior: float = 60.0
-    axes: int = 16
+    axes: int = 32
     likelihood: str = "calibrated"
     median: bool = True
 
@@ -163,7 +164,8 @@ def _fit_templates(
     common = squares.sum(0) / max(freedom.sum(), 1)
     prior = np.where(freedom > 0, settings.variance_prior, 1.0)
     variances = np.maximum((squares + prior * common) / (freedom + prior), _LEAST_VARIANCE)
-    return Templates(means, variances, projection, settings.threshold, settings.robust)
+    threshold = settings.threshold * (_AXIS_LENIENCY if axes else 1)
+    return Templates(means, variances, projection, threshold, settings.robust)
 
 
 def _pose_sums(values: Array, classes: Array, count: int) -> Array:

@@ -9,8 +9,8 @@ _OWN = DEFAULT.features
 _CHANGES: dict[str, dict[str, Any]] = {
     "as in the paper": {},
     "one chi-square for all poses": {"likelihood": "pooled"},
-    "the threshold caps a difference": {"robust": True, "threshold": DEFAULT.threshold},
     "variances shrunk towards their mean": {"variance_prior": DEFAULT.variance_prior},
+    "the threshold caps a difference": {"robust": True, "threshold": DEFAULT.threshold},
     "finer filters, pooled in normalised cells": {
         "features": replace(_OWN, orientations_deg=PAPER.features.orientations_deg)
     },
