@@ -42,7 +42,7 @@ def _sample(row: Row, spellings: dict[str, str]) -> Sample:
     if frame is not None and not frame.is_integer():
         raise InputError(f"{row.origin}: frame is {frame:g}, which is not a whole number")
     image = row.path.parent / row.texts["image"].replace("\\", "/")
-    if not os.path.isfile(image):
+    if not os.path.isfile(image):  # noqa: PTH113, as Path.is_file raises on a name too long
         raise InputError(f"{row.origin}: there is no image {str(image)!r}")
     subject = row.texts.get("subject")
     if subject is not None:

@@ -45,7 +45,7 @@ def read_table(
 
     Commas, semicolons or tabs separate the cells, titles may stand above the header, `Yaw (deg)`
     names the column `yaw_deg`, and numbers may have a decimal comma. An `optional` column may be
-    absent or have empty cells, which the row then lacks; any other gap is an error.
+    absent or have empty or NaN cells, which the row then lacks; any other gap is an error.
     """
     path = Path(path)
     records = list(_records(path, [*texts, *numbers], optional))
@@ -61,7 +61,7 @@ def read_table(
     for number, cells in records:
         row = Row(path, number, {name: cells[name] for name in texts if name in cells}, {})
         for name in numbers:
-            if name in cells:
+            if name in cells and not (name in optional and cells[name].lower() == "nan"):
                 row.numbers[name] = _parse_number(cells[name], decimal_comma, row, name)
         rows.append(row)
     return rows
@@ -79,7 +79,7 @@ def _records(
     text = _read_text(path)
     required = [name for name in columns if name not in optional]
     try:
-        separator, header_number, header = _find_header(text, required)
+        separator, header_number, header = _find_header(text, columns)
         if missing := [name for name in required if name not in header]:
             raise InputError(
                 f"{path}: no column {', '.join(missing)} in the header; "
@@ -120,8 +120,8 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     return enumerate(([cell.strip() for cell in cells] for cells in reader), start=1)
 
 
-def _find_header(text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
-    """Return the separator, number and names of the early row with the most required columns."""
+def _find_header(text: str, columns: Sequence[str]) -> tuple[str, int, list[str]]:
+    """Return the separator, number and names of the early row with the most wanted columns."""
     start = text[: csv.field_size_limit()]
     candidates = [
         (separator, number, [_column_name(cell) for cell in cells])
@@ -129,7 +129,7 @@ def _find_header(text: str, required: Sequence[str]) -> tuple[str, int, list[str
         for number, cells in itertools.islice(_split(start, separator), _HEADER_SEARCH_ROWS)
     ]
     separator, number, header = max(
-        candidates, key=lambda found: len(set(required) & set(found[2])), default=(",", 0, [])
+        candidates, key=lambda found: len(set(columns) & set(found[2])), default=(",", 0, [])
     )
     while header and not header[-1]:
         header.pop()

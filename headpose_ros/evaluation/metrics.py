@@ -1,5 +1,7 @@
 """Errors and calibration. Angles come as (N, 3) yaw, pitch and roll in degrees."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 from scipy.special import ndtri
@@ -31,6 +33,22 @@ def error_summary(estimated: Array, truth: Array) -> dict[str, float]:
     summary["rotation_std_deg"] = float(rotation.std())
     summary["rotation_median_deg"] = float(np.median(rotation))
     return summary
+
+
+def error_rows(
+    summaries: Mapping[str, Mapping[str, float]], angles: Sequence[str], corner: str
+) -> tuple[list[str], list[list[object]]]:
+    """A table's header and rows: each summary's errors, with their standard deviations."""
+    rows = [
+        [
+            name,
+            s["count"],
+            *(f"{s[f'{angle}_mae_deg']:.2f} ± {s[f'{angle}_std_deg']:.2f}" for angle in angles),
+            f"{s['rotation_error_deg']:.2f} ± {s['rotation_std_deg']:.2f}",
+        ]
+        for name, s in summaries.items()
+    ]
+    return [corner, "faces", *angles, "rotation"], rows
 
 
 def interval_coverage(errors: Array, sigmas: Array, level: float) -> Array:
