@@ -14,6 +14,7 @@ from headpose_ros.bench import cases
 from headpose_ros.bench.commands import time_commands
 from headpose_ros.bench.fsanet import FsaNet
 from headpose_ros.bench.timing import Case, measure
+from headpose_ros.cli.text import text_table, within
 from headpose_ros.detectors.load import find_yunet, load_detector
 from headpose_ros.errors import InputError
 
@@ -38,15 +39,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the peer's two files, fsanet-1x1-*.onnx and fsanet-var-*.onnx",
     )
     add("--detector-model", type=Path, metavar="FILE")
-    add("--rounds", type=int, default=21, metavar="N", help="turns of each case (default: 21)")
+    add(
+        "--rounds",
+        type=within(1, 1000),
+        default=21,
+        metavar="N",
+        help="turns of each case (default: 21)",
+    )
     add("--json", action="store_true", help="print JSON, not tables")
 
 
 def run(args: argparse.Namespace) -> int:
     if unknown := [group for group in args.groups if group not in (*_QUICK, *_SLOW)]:
         raise InputError(f"no group {unknown[0]!r}; choose from {', '.join((*_QUICK, *_SLOW))}")
-    if args.rounds < 1:
-        raise InputError(f"--rounds must be at least 1, not {args.rounds}")
     peer = cases.peer_case(FsaNet(args.fsanet)) if args.fsanet else None
     versions = {
         "machine": platform.machine(),
@@ -85,14 +90,14 @@ def _table(title: str, rows: list[Row]) -> str:
     columns = [
         key for key in rows[0] if key != "name" and any(row[key] is not None for row in rows)
     ]
-    width = max(len(row["name"]) for row in rows)
-    lines = [title.ljust(width) + "".join(f"{key:>14}" for key in columns)]
-    for row in rows:
-        line = row["name"].ljust(width) + "".join(f"{_figure(row[key]):>14}" for key in columns)
-        if row.get("ratio") and row.get("target"):
-            line += "  met" if row["ratio"] <= row["target"] else "  MISSED"
-        lines.append(line.rstrip())
-    return "\n".join(lines)
+    cells = [[row["name"], *(_figure(row[key]) for key in columns), _verdict(row)] for row in rows]
+    return text_table([title, *columns, ""], cells)
+
+
+def _verdict(row: Row) -> str:
+    if not (row.get("ratio") and row.get("target")):
+        return ""
+    return "met" if row["ratio"] <= row["target"] else "MISSED"
 
 
 def _figure(value: float | None) -> str:

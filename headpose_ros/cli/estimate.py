@@ -14,6 +14,7 @@ from typing import Any
 import cv2
 from tqdm import tqdm
 
+from headpose_ros.cli.text import within
 from headpose_ros.datasets.images import list_images, read_image
 from headpose_ros.detectors.base import Detector, without_repeats
 from headpose_ros.detectors.load import load_detector
@@ -21,7 +22,7 @@ from headpose_ros.detectors.photo import search_photo
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.estimator import LABEL_SETS, MAX_BOXES, METHODS, Estimator
 from headpose_ros.estimators.pose import HeadPose
-from headpose_ros.features.frame import ArrayFrame, Frame
+from headpose_ros.features.frame import MAX_SIDE, ArrayFrame, Frame
 from headpose_ros.files import atomic_path, check_free
 from headpose_ros.geometry.camera import ASSUMED_FIELD_OF_VIEW_DEG, Camera
 from headpose_ros.pipeline.drawing import draw
@@ -53,17 +54,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("X", "Y", "WIDTH", "HEIGHT"),
         help="a face's box, used in place of the detector; may be repeated",
     )
-    add("--min-face-px", type=float, metavar="N", help="default: 16, and more above 1.2 megapixels")
+    add(
+        "--min-face-px",
+        type=within(16, MAX_SIDE),
+        metavar="N",
+        help="default: 16, and more above 1.2 megapixels",
+    )
     add(
         "--min-face-score",
-        type=float,
+        type=within(0.0, 1.0),
         default=TrackerOptions.min_face_score,
         metavar="SCORE",
         help="leave out detected boxes that look less like a face (default: %(default)s)",
     )
     add(
         "--field-of-view-deg",
-        type=float,
+        type=within(1.0, 179.0),
         default=ASSUMED_FIELD_OF_VIEW_DEG,
         metavar="DEG",
         help="along the longer side, for the quaternion and position (default: %(default)s)",
@@ -72,7 +78,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """An image that cannot be read is named, the others are done, and the exit code is 1."""
-    _check_ranges(args)
     paths = _images(args.inputs, args.recursive)
     pictures = _picture_paths(paths, args.draw, args.overwrite) if args.draw else {}
     estimator = Estimator.load(
@@ -102,15 +107,6 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(records, indent=2))
     return int(any("error" in record for record in records))
-
-
-def _check_ranges(args: argparse.Namespace) -> None:
-    if not 1 <= args.field_of_view_deg <= 179:
-        raise InputError(f"--field-of-view-deg must be 1 to 179, not {args.field_of_view_deg:g}")
-    if not 0 <= args.min_face_score <= 1:
-        raise InputError(f"--min-face-score must be 0 to 1, not {args.min_face_score:g}")
-    if args.min_face_px is not None and not args.min_face_px >= 16:
-        raise InputError(f"--min-face-px must be at least 16, not {args.min_face_px:g}")
 
 
 def _images(inputs: list[Path], recursive: bool) -> list[Path]:

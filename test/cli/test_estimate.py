@@ -105,8 +105,6 @@ def test_no_file_is_replaced_unasked_and_no_input_ever(estimate, portrait, tmp_p
         (["absent.jpg"], "absent.jpg: no such"),
         (["--box", 900, 0, 50, 50], "--box 900 0 50 50"),
         (["--box", 0, 0, "nan", 50], "--box 0 0 nan 50"),
-        (["--min-face-px", 0], "--min-face-px"),
-        (["--field-of-view-deg", 0], "--field-of-view-deg"),
         (["--gllim-model", "portrait.png"], "portrait.png is damaged"),
     ],
 )
