@@ -36,14 +36,14 @@ def read_parameter_file(path: str | Path, node: str = "headpose") -> dict[str, o
             split = keys.index(_SECTION)
             owner = "/".join(key.strip("/") for key in keys[:split])
             sections.setdefault(owner, {})[".".join(keys[split + 1 :])] = value
-    if not sections:
-        return {".".join(keys): value for keys, value in entries if keys[-1] != _SECTION}
+    if not any(_SECTION in keys for keys, _ in entries):
+        return {".".join(keys): value for keys, value in entries}
     for keys, _ in entries:
         if _SECTION not in keys:
             raise InputError(f"{path}: '{'.'.join(keys)}' is not indented under '{_SECTION}'")
 
     ours = [owner for owner in sections if owner.split("/")[-1] in (node, "*", "**", "")]
-    if not ours:
+    if sections and not ours:
         raise InputError(f"{path} has no section '/**' or '{node}', only {', '.join(sections)}")
     namespaces = {owner.rpartition("/")[0] for owner in ours} - {"", "*", "**"}
     if len(namespaces) > 1:

@@ -1,5 +1,6 @@
 """How a parameter is declared, and how a value is checked against its declaration."""
 
+import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,8 @@ from headpose_ros.errors import InputError
 
 Value = bool | int | float | str | tuple[str, ...]
 
+_SHORT = reprlib.Repr()
+_SHORT.maxlevel, _SHORT.maxstring = 2, 80
 _KINDS = {
     bool: "true or false",
     int: "a whole number",
@@ -44,7 +47,8 @@ class Parameter:
             if self.check:
                 self.check(value)
         except (ValueError, OverflowError) as error:
-            raise InputError(f"parameter '{self.name}' cannot be {given!r:.80}: {error}") from None
+            shown = _SHORT.repr(given)
+            raise InputError(f"parameter '{self.name}' cannot be {shown}: {error}") from None
         return value  # type: ignore[no-any-return]
 
     def _convert(self, given: object) -> Any:

@@ -1,25 +1,29 @@
-"""A small colour picture of a face, to tell people apart over a second or two."""
+"""The colours of a face, to tell people apart over a second or two."""
 
 import cv2
-import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Window
 
-_SIDE = 6
+STRANGER = 0.75
+"""A face that differs more from the one that was followed is another's."""
+STRANGER_AFTER_A_GAP = 0.62
+"""The same for a face that was lost, where less else speaks for it."""
+_SAMPLES = (20, 20)
+_BINS, _RANGES, _MEAN_LEVEL = [8] * 3, [0, 256] * 3, 112
 
 
 def appearance(frame: Frame, window: Window) -> Array:
-    """A unit vector, which a change of exposure leaves alone. The centre is inside the image."""
+    """A colour histogram, which exposure leaves alone. The window's centre is inside the image."""
     x, y, width, height, _ = window
-    left, right = max(0, int(x - 0.4 * width)), min(frame.width, int(x + 0.4 * width) + 1)
-    top, bottom = max(0, int(y - 0.55 * height)), min(frame.height, int(y + 0.55 * height) + 1)
-    # Two steps, as OpenCV averages areas quickly only by whole factors.
-    sampled = cv2.resize(frame.bgr(left, top, right, bottom), (4 * _SIDE, 4 * _SIDE))
-    small = cv2.resize(sampled, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
-    return cv2.normalize(np.add(small, 16, dtype=np.float32), None)
+    left, right = max(0, int(x - width / 3)), min(frame.width, int(x + width / 3) + 1)
+    top, bottom = max(0, int(y - 0.45 * height)), min(frame.height, int(y + 0.45 * height) + 1)
+    pixels = cv2.resize(frame.bgr(left, top, right, bottom), _SAMPLES)
+    pixels = cv2.convertScaleAbs(pixels, alpha=3 * _MEAN_LEVEL / (sum(cv2.mean(pixels)) + 1))
+    return cv2.calcHist([pixels], [0, 1, 2], None, _BINS, _RANGES).ravel()
 
 
 def difference(a: Array, b: Array) -> float:
-    return cv2.norm(a, b)
+    """The distance between the histograms' roots: 0 for the same colours, √2 for none in common."""
+    return 2**0.5 * cv2.compareHist(a, b, cv2.HISTCMP_BHATTACHARYYA)

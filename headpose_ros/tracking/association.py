@@ -7,11 +7,10 @@ from typing import NamedTuple
 from headpose_ros.arrays import Array
 from headpose_ros.estimators.pose import Measurement
 from headpose_ros.geometry.boxes import Window
-from headpose_ros.tracking.appearance import difference
+from headpose_ros.tracking.appearance import STRANGER, STRANGER_AFTER_A_GAP, difference
 from headpose_ros.tracking.track import Track
 
 _SAME_FACE = 0.4  # centres this close, in sides of the larger window, show one face
-_STRANGER = 0.3  # a larger difference in appearance means another person
 
 
 class Sighting(NamedTuple):
@@ -80,6 +79,7 @@ def assign(
     for j, track in enumerate(tracks):
         unseen = min(now - track.seen_at, 1.0)
         reach = track.size * (1.2 + unseen) + 0.5 * hypot(*track.velocity) * unseen
+        stranger = STRANGER if track.measured else STRANGER_AFTER_A_GAP
         for i, (found, _, name) in enumerate(sightings):
             x, y, width, height, _ = found.window
             if name and track.borrowed_id:
@@ -93,9 +93,9 @@ def assign(
             unlike = difference(looks[i], track.appearance)
             # A face that is partly covered does not look like itself.
             if growth < 0.5 and (
-                unlike < _STRANGER or (track.crowded and distance < track.size / 2)
+                unlike < stranger or (track.crowded and distance < track.size / 2)
             ):
-                costs.append((distance / track.size + 2 * growth + 2 * unlike / _STRANGER, i, j))
+                costs.append((distance / track.size + 2 * growth + 2 * unlike / STRANGER, i, j))
     return _cheapest(costs)
 
 

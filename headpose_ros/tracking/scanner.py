@@ -6,7 +6,6 @@ where the picture has changed, outside the faces that are already tracked, and a
 
 from collections.abc import Sequence
 from math import sqrt
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,22 +13,19 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.detectors.base import Detector, Region
 from headpose_ros.features.frame import Frame
-from headpose_ros.geometry.boxes import Box, Window
-from headpose_ros.tracking.options import TrackerOptions
+from headpose_ros.geometry.boxes import Window
+from headpose_ros.tracking.reader import Reader
+from headpose_ros.tracking.roster import SURE_SCORE, Report
+from headpose_ros.tracking.track import Track
 
 SWEEP_PERIODS = 8
 """The whole image is searched after this many periods, even if nothing has changed."""
 _VGA = 640 * 480
-_LOST_PERIOD_S = 0.1
+_LOST_PERIOD_S, _LOST_SEARCH_S = 0.1, 0.25
 _CELLS_A_FACE = 4  # across the smallest face
 _LEAST_CHANGE = 10  # grey levels
 _LEAST_CELLS = 3
 _LOST_REACH = 1.75  # window sides, each way
-
-
-class Scan(NamedTuple):
-    region: Region
-    boxes: list[Box]
 
 
 class Scanner:
@@ -44,20 +40,31 @@ class Scanner:
         detector: Detector,
         frame: Frame,
         now: float,
-        options: TrackerOptions,
-        known: Sequence[Window],
-        lost: Sequence[Window],
-    ) -> Scan | None:
-        """Run the detector if it is due, or at once around faces that were `lost` just now."""
-        regions, period_s = [], options.detector_period_s
-        min_face = max(16.0, options.min_face_px or 32 * sqrt(frame.width * frame.height / _VGA))
-        if self.is_due(now, period_s):
+        reader: Reader,
+        tracks: Sequence[Track],
+        lost: Sequence[Track],
+    ) -> Report | None:
+        """Run the detector if it is due, or at once around a face that is lost or in doubt."""
+        period_s = reader.options.detector_period_s
+        due = now - self._checked_at >= period_s - 1e-3
+        wanted = []
+        if due or now - self._scanned_at >= _LOST_PERIOD_S - 1e-3:
+            wanted = [track for track in lost if now - track.accounted_at <= _LOST_SEARCH_S]
+            wanted += [t for t in tracks if t.seen_at == now and _in_doubt(t, now, period_s)]
+        if not (due or wanted):
+            return None
+
+        usual = 32 * sqrt(frame.width * frame.height / _VGA)
+        regions, min_face = [], max(16.0, reader.options.min_face_px or usual)
+        if due:
             self._checked_at = now
+            known = [t.window for t in tracks if reader.corrects and t.seen_at == now]
             regions = self._changes(frame, now, period_s, known, min_face / _CELLS_A_FACE)
-        if lost and (regions or now - self._scanned_at >= _LOST_PERIOD_S - 1e-3):
-            if not regions:
-                min_face = max(min_face, 0.6 * min(window.width for window in lost))
-            regions += [_around(window, _LOST_REACH) for window in lost]
+        if wanted and not regions:
+            min_face = max(16.0, 0.5 * min(track.size for track in wanted))
+        for track in wanted:
+            track.searched_at = now
+            regions.append(_around(track.window, _LOST_REACH))
         if not regions:
             return None
         lefts, tops, rights, bottoms = zip(*regions, strict=True)
@@ -66,11 +73,18 @@ class Scanner:
         if right <= left or bottom <= top:
             return None
         self._scanned_at = now
-        region = (left, top, right, bottom)
-        return Scan(region, detector.detect(frame, region, min_face))
+        boxes = detector.detect(frame, (left, top, right, bottom), min_face)
 
-    def is_due(self, now: float, period_s: float) -> bool:
-        return now - self._checked_at >= period_s - 1e-3
+        def missable(track: Track) -> bool:
+            a, b, c, d = _around(track.window, 0.5)
+            inside = left <= max(a, 0) and min(c, frame.width) <= right
+            inside &= top <= max(b, 0) and min(d, frame.height) <= bottom
+            # Only YuNet is good enough to overrule a sure face score.
+            sure = track.estimate.face_score >= SURE_SCORE
+            return not inside or (sure and (detector.name != "yunet" or track.size < min_face))
+
+        searched = [track for track in tracks if not missable(track)]
+        return Report(now, [Window.of(box) for box in boxes], None, searched)
 
     def _changes(
         self, frame: Frame, now: float, period_s: float, known: Sequence[Window], cell: float
@@ -99,6 +113,11 @@ class Scanner:
             self._again = (left, top, right, bottom)
             regions.append(self._again)
         return regions
+
+
+def _in_doubt(track: Track, now: float, period_s: float) -> bool:
+    doubtful = track.denied_since is not None or track.estimate.face_score < SURE_SCORE
+    return doubtful and now - track.searched_at >= period_s - 1e-3
 
 
 def _sketch(frame: Frame, cell: float) -> Array:

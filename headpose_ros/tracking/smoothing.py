@@ -1,21 +1,40 @@
 """The temporal filter on a head's rotation."""
 
-from headpose_ros.geometry.rotations import Vector
+from headpose_ros.geometry.rotations import Vector, wrap
 
-NOISE_SHARE = 0.25
-"""How much of the estimator's standard deviation changes from frame to frame; the rest is bias."""
-CALM = 0.0005
-AGILITY = 0.05
-MEMORY_S = 0.08
+_NOISE_SHARE = 0.5  # of the estimator's standard deviation; the rest persists from frame to frame
+_CALM = 1e-4  # rad²/s: how a resting head wanders
+_AGILITY = 0.5
+_TREND_LAG_S = 0.08
 
 
 class RotationFilter:
+    """A Kalman filter on each of (swing_y, swing_z, twist), weighted by the estimator's variance.
+
+    Its process noise grows with the fourth power of the recent mean innovation. Noise averages out
+    of that mean and a turn does not, so the filter is stiff at rest and all but off in a turn.
+    """
+
+    __slots__ = ("_trends", "_variances", "pose")
+
     def __init__(self, pose: Vector, covariance: list[list[float]]) -> None:
         self.pose = pose
-        self._variances = (1.0, 1.0, 1.0)
+        self._variances = [_NOISE_SHARE**2 * covariance[axis][axis] for axis in range(3)]
+        self._trends = [0.0, 0.0, 0.0]
 
     def update(
         self, pose: Vector, covariance: list[list[float]], step: float, smoothing: float
     ) -> Vector:
-        self.pose = pose
-        return pose
+        """Take a measurement `step` seconds after the last. With no `smoothing`, it stands."""
+        share, recent = (_NOISE_SHARE * smoothing) ** 2, step / (step + _TREND_LAG_S)
+        variances, trends = self._variances, self._trends
+        a, b, twist = self.pose
+        errors = [pose[0] - a, pose[1] - b, wrap(pose[2] - twist)]
+        for axis, error in enumerate(errors):
+            noise = share * covariance[axis][axis] + 1e-12
+            trend = trends[axis] = trends[axis] + recent * (error - trends[axis])
+            prior = variances[axis] + _CALM * step + _AGILITY * trend**4 / noise
+            gain = prior / (prior + noise)
+            variances[axis], errors[axis] = gain * noise, gain * error
+        self.pose = (a + errors[0], b + errors[1], wrap(twist + errors[2]))
+        return self.pose

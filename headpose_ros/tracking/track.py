@@ -13,9 +13,11 @@ from headpose_ros.tracking.attention import Dwell
 from headpose_ros.tracking.smoothing import RotationFilter
 from headpose_ros.tracking.transform import Transform
 
-_VELOCITY_LAG_S = 0.05
+_VELOCITY_LAG_S = 0.2
+_SURPRISE = 0.12  # of the side: an error of this size in place or size is motion, not noise
 _CROWDED_VELOCITY_LAG_S = 0.5  # a face in front drags the window of the one that it covers
-_SIZE_LAG_S = 0.15
+_SIZE_LAG_S, _TURN_LAG_S = 0.3, 0.08
+_PULL, _LONGEST_PULL = 0.3, 0.05  # of the way to a detector's box; of the window's side
 _UNSEEN_TURN_RATE = radians(60)  # how fast a coasted pose grows uncertain
 _NUDGES = [(a, b) for a in (-1, 0, 1) for b in (-1, 0, 1) if a or b]
 
@@ -26,12 +28,12 @@ class Track:
     `estimate` is the filtered measurement. All times are those of the tracker's `Clock`.
     """
 
-    def __init__(self, name: str, found: Measurement, appearance: Array, now: float) -> None:
-        self.id = name
+    def __init__(self, found: Measurement, appearance: Array, now: float) -> None:
+        self.id = ""
         self.borrowed_id = False
         self.window, self.estimate = found.window, found
         self.size = sqrt(found.window.width * found.window.height)
-        self.velocity = (0.0, 0.0)
+        self.velocity = self.pull = (0.0, 0.0)
         self.measured = True
         self.frames = 1
         """In how many images it was measured."""
@@ -41,7 +43,7 @@ class Track:
         """When it was last measured, and when last measured or hidden behind another face."""
         self.denied_since: float | None = None
         """Since when the detector has looked here and seen nobody."""
-        self.denied_at = now
+        self.denied_at = self.anchored_at = self.searched_at = now
         self.appearance, self.appearance_at = appearance, now
         self.label = ""
         self.dwell = Dwell()
@@ -55,6 +57,21 @@ class Track:
         if step > 0.25:  # at a few images a second, motion does not carry over
             step = 0.0
         self.window = Window(x + vx * step, y + vy * step, width, height, angle)
+
+    @property
+    def seed(self) -> Window:
+        """Where to look: the expected window, drawn a little towards the detector's last box."""
+        dx, dy = self.pull
+        if not (dx or dy):
+            return self.window
+        x, y, width, height, angle = self.window
+        return Window(x + dx, y + dy, width, height, angle)
+
+    def pull_towards(self, dx: float, dy: float) -> None:
+        """Box correction alone can creep onto a cheek or an ear. This holds it back."""
+        limit = _LONGEST_PULL * self.size
+        share = limit / max(hypot(dx, dy), limit / _PULL)
+        self.pull = (share * dx, share * dy)
 
     def move_camera(self, motion: Transform, camera: Camera, how: Interpretation) -> bool:
         """Keep the head still in the world. False if that puts it beside or behind the lens."""
@@ -80,26 +97,33 @@ class Track:
         self.estimate = estimate._replace(pose=pose)
         return True
 
+    def reseat(self, window: Window, keep_place: bool = False) -> None:
+        """Go on from a window that was found afresh, and not by following."""
+        self.size, self.pull = sqrt(window.width * window.height), (0.0, 0.0)
+        self.window = window._replace(x=self.window.x, y=self.window.y) if keep_place else window
+
     def accept(self, found: Measurement, now: float, smoothing: float) -> None:
         step, expected = now - self.seen_at, self.window
-        self.window = window = found.window
-        x, y, width, height, angle = window
-        lag = _CROWDED_VELOCITY_LAG_S if self.crowded else _VELOCITY_LAG_S
-        vx, vy = self.velocity
-        if step > 0.25 and self.measured:
-            vx = vy = 0.0
-        self.velocity = (vx + (x - expected.x) / (step + lag), vy + (y - expected.y) / (step + lag))
+        x, y, width, height, angle = found.window
+        dx, dy, size = x - expected.x, y - expected.y, sqrt(width * height)
+        lag = _CROWDED_VELOCITY_LAG_S
+        if not self.crowded:
+            lag = _VELOCITY_LAG_S / (1 + (dx * dx + dy * dy) / (_SURPRISE * size) ** 2)
+        vx, vy = (0.0, 0.0) if step > 0.25 and self.measured else self.velocity
+        self.velocity = (vx + dx / (step + lag), vy + dy / (step + lag))
+
+        # Size and turn are smoothed before they cut the next patch, which keeps it from drifting.
+        growth = size - self.size
+        gain = step / (step + _SIZE_LAG_S) + (growth / (2 * _SURPRISE * size)) ** 2
+        self.size += growth * gain if gain < 1 else growth
+        scale = self.size / size
+        angle -= rotations.wrap(angle - expected.angle) * _TURN_LAG_S / (step + _TURN_LAG_S)
+        self.window = window = Window(x, y, width * scale, height * scale, angle)
         self.measured = self.may_coast = True
         self.seen_at = self.accounted_at = now
         self.frames += 1
         self._path.append((now, window))
 
-        size = sqrt(width * height)
-        if 0.85 < size / self.size < 1.18:
-            self.size += (size - self.size) * step / (step + _SIZE_LAG_S * smoothing)
-        else:
-            self.size = size
-        scale = self.size / size
         source = found.label_source
         if source is not None:
             rotation = self._label_filter or RotationFilter(source.pose, source.covariance)
@@ -107,7 +131,7 @@ class Track:
             pose = rotation.update(source.pose, source.covariance, step, smoothing)
             source = source._replace(pose=pose)
         self.estimate = Measurement(
-            Window(x, y, width * scale, height * scale, angle),
+            window if smoothing else found.window,
             self._filter.update(found.pose, found.covariance, step, smoothing),
             found.covariance,
             found.face_score,

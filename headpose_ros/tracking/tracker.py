@@ -20,7 +20,6 @@ from headpose_ros.tracking.options import TrackerOptions
 from headpose_ros.tracking.reader import Reader
 from headpose_ros.tracking.roster import Report, Roster
 from headpose_ros.tracking.scanner import Scanner
-from headpose_ros.tracking.track import Track
 from headpose_ros.tracking.transform import Transform
 
 COAST_S = 0.25
@@ -135,24 +134,14 @@ class Tracker:
         return [name if not name or name[0].isalpha() else f"{prefix}_{name}" for name in ids]
 
     def _measure(self, frame: Frame, report: Report | None) -> None:
-        roster, options, now = self._roster, self.options, self.clock.now
-        reader = Reader(self.estimator, frame, options.min_face_score)
-        corrects = self.estimator.max_iterations != 0
-        lost = roster.follow(reader, now, options, corrects)
-        if not self.fed:
-            report = self._scan(frame, lost, corrects)
+        roster, now = self._roster, self.clock.now
+        reader = Reader(self.estimator, frame, self.options)
+        lost = roster.follow(reader, now)
+        if self.detector and not self.fed:
+            report = self._scanner.scan(self.detector, frame, now, reader, roster.tracks, lost)
         if report:
-            roster.consider(report, reader, now, options, corrects)
-        roster.settle(frame, now, options)
-
-    def _scan(self, frame: Frame, lost: list[Track], corrects: bool) -> Report | None:
-        now, period = self.clock.now, self.options.detector_period_s
-        if self.detector is None or not (lost or self._scanner.is_due(now, period)):
-            return None
-        known = [t.window for t in self._roster.tracks if corrects and t.seen_at == now]
-        recent = [track.window for track in lost if now - track.accounted_at <= COAST_S]
-        scan = self._scanner.scan(self.detector, frame, now, self.options, known, recent)
-        return scan and Report(now, [Window.of(box) for box in scan.boxes], None, scan.region)
+            roster.consider(report, reader, now)
+        roster.settle(reader, now)
 
     def _heads(
         self, frame: Frame, camera: Camera, mounting: Mounting | None, surroundings: Surroundings

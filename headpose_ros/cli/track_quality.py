@@ -1,0 +1,34 @@
+"""Measure tracking and attention on labelled sequences, pasted on moving scenes."""
+
+import argparse
+import json
+from functools import partial
+
+from headpose_ros.datasets.layouts import read_dataset
+from headpose_ros.detectors.load import load_detector
+from headpose_ros.estimators.estimator import METHODS, Estimator
+from headpose_ros.evaluation.sequences import PARTS, track_quality
+from headpose_ros.tracking.tracker import Tracker
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", help="a labelled folder with sequences and frames, at 30 Hz")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
+    parser.add_argument("--leave-out", nargs="+", default=(), metavar="SUBJECT")
+    parser.add_argument("--method", choices=METHODS, default="gllim")
+    parser.add_argument("--gllim-model", metavar="FILE", help="default: the shipped one")
+    parser.add_argument("--json", action="store_true", help="print for programs")
+
+
+def run(args: argparse.Namespace) -> int:
+    dataset, detector = read_dataset(args.dataset), load_detector()
+    new_tracker = partial(Tracker, Estimator.load(args.method, args.gllim_model), detector)
+    figures = track_quality(dataset, new_tracker, args.parts, args.leave_out)
+    if args.json:
+        print(json.dumps({"detector": detector.name, **figures}, indent=2))
+        return 0
+    print(f"{'detector':42} {detector.name:>8}")
+    for name, value in figures.items():
+        form = "d" if isinstance(value, int) else ".1%" if name.endswith("_share") else ".2f"
+        print(f"{name.removesuffix('_share').replace('_', ' '):42} {value:>8{form}}")
+    return 0

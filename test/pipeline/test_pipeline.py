@@ -1,0 +1,225 @@
+"""Scenarios through the pipeline that node and replay share."""
+
+from math import radians
+
+import cv2
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+from support.scenes import CAMERA, PORTRAIT, ROOM, biwi_face, posed_head, scene
+
+from headpose_ros import Camera
+from headpose_ros.errors import InputError, ModelError
+from headpose_ros.features.frame import ArrayFrame
+from headpose_ros.geometry.rotations import IDENTITY, angle_between, multiply
+from headpose_ros.pipeline.drawing import draw
+from headpose_ros.pipeline.pipeline import Pipeline
+from headpose_ros.pipeline.primary import SteadyChoice, remoteness
+from headpose_ros.pipeline.settings import Settings
+
+IMAGE, BOXES = scene((PORTRAIT, 320, 240))
+PAIR, PAIR_BOXES = scene((PORTRAIT, 120, 240), (PORTRAIT, 350, 240, 0.6))
+
+
+def stamp(frame):
+    return 1_700_000_000_000_000_000 + frame * 33_333_333
+
+
+def pipeline_with(values=None):
+    return Pipeline(Settings({"detections": "topic"} | (values or {})))
+
+
+def play(pipeline, frames, image=IMAGE, boxes=BOXES, **fields):
+    results = []
+    for frame in frames:
+        if boxes is not None:
+            pipeline.add_detections(stamp(frame), boxes, **fields)
+        results.append(pipeline.process(ArrayFrame(image), stamp(frame), "optical"))
+    return results
+
+
+def notices(results):
+    return [notice for result in results for notice in result.notices]
+
+
+@pytest.mark.parametrize(
+    "calibration", [None, (None, 640, 480), (Camera(1, 1, 0, 0), 640, 480)], ids=str
+)
+def test_without_usable_intrinsics_a_field_of_view_is_assumed_and_said_once(calibration):
+    pipeline = pipeline_with({"field_of_view_deg": 90})
+    if calibration:
+        pipeline.add_camera(*calibration)
+    results = play(pipeline, range(70))
+    [notice] = notices(results)
+    assert "90 degrees" in notice
+    assert results[-1].camera.fx == pytest.approx(320)
+    assert 0.3 < results[-1].primary.position[2] < 0.8
+
+
+def test_intrinsics_for_another_resolution_are_scaled_and_said_once():
+    pipeline = pipeline_with()
+    pipeline.add_camera(CAMERA.scaled(2, 2), 1280, 960)
+    results = play(pipeline, range(70))
+    [notice] = notices(results)
+    assert "1280x960" in notice
+    assert results[-1].camera == CAMERA
+
+
+def test_intrinsics_that_come_a_moment_late_raise_no_notice():
+    pipeline = pipeline_with()
+    results = play(pipeline, range(5))
+    pipeline.add_camera(CAMERA, 640, 480)
+    assert notices(results + play(pipeline, range(5, 50))) == []
+    assert pipeline.problems == {}
+
+
+def test_a_detection_that_comes_before_its_image_waits_for_it():
+    pipeline = pipeline_with()
+    pipeline.add_detections(stamp(2), BOXES)
+    assert [len(result.heads) for result in play(pipeline, range(4), boxes=None)] == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("stamp_ns", [0, 5, stamp(10**6)])
+def test_a_detection_with_no_stamp_or_another_clocks_counts_for_the_next_image(stamp_ns):
+    pipeline = pipeline_with()
+    pipeline.add_detections(stamp_ns, BOXES)
+    assert play(pipeline, [0], boxes=None)[0].heads
+    assert ("stamps" in pipeline.problems) == bool(stamp_ns)
+
+
+@pytest.mark.parametrize(("across", "down", "scale_y"), [(2, 2, 0), (640 / 300, 1.6, 1.6)])
+def test_detections_for_a_resized_image_are_scaled(across, down, scale_y):
+    pipeline = pipeline_with({"detection_scale_x": across, "detection_scale_y": scale_y})
+    [result] = play(pipeline, [0], boxes=[np.divide(BOXES[0], [across, down] * 2)])
+    assert result.primary.box == pytest.approx(play(pipeline_with(), [0])[0].primary.box)
+
+
+@pytest.mark.parametrize("values", [{"detection_classes": ["face"]}, {"detection_min_score": 0.5}])
+def test_class_and_score_pick_the_faces(values):
+    fields = {"classes": ["poster", "face"], "scores": [0.2, 0.9]}
+    [result] = play(pipeline_with(values), [0], PAIR, PAIR_BOXES, **fields)
+    assert [head.window.x > 300 for head in result.heads] == [True]
+
+
+def test_a_class_filter_that_matches_nothing_lists_the_classes():
+    pipeline = pipeline_with({"detection_classes": ["face"]})
+    play(pipeline, range(2), classes=["1"])
+    assert pipeline.problems["classes"].endswith(": 1")
+
+
+@pytest.mark.parametrize(("keep", "expected"), [(False, "cam1"), (True, "anna")])
+def test_the_detectors_ids_are_kept_only_when_asked(keep, expected):
+    pipeline = pipeline_with({"keep_detection_ids": keep, "id_prefix": "cam"})
+    assert play(pipeline, [0], ids=["anna"])[0].primary.id == expected
+
+
+def test_another_trackers_faces_keep_their_ids_and_leave_with_its_list():
+    pipeline = pipeline_with()
+    for frame in range(20):
+        listed = [np.divide(BOXES[0], [640, 480] * 2)] if frame < 5 else []
+        pipeline.add_faces(stamp(frame), listed, ["abcde"] * len(listed))
+        [result] = play(pipeline, [frame], boxes=None)
+        assert frame > 5 or result.primary.id == "abcde"
+    assert not result.heads
+
+
+def test_too_many_detections_are_refused():
+    with pytest.raises(InputError, match="limit"):
+        pipeline_with().add_detections(0, BOXES * 1001)
+
+
+@pytest.mark.parametrize(
+    ("source", "with_empty", "with_none"), [("auto", 0, 1), ("topic", 0, 0), ("builtin", 1, 1)]
+)
+def test_where_boxes_come_from(source, with_empty, with_none):
+    for boxes, count in (([], with_empty), (None, with_none)):
+        pipeline = pipeline_with({"detections": source})
+        assert len(play(pipeline, [0], boxes=boxes)[0].heads) == count
+        assert (pipeline.detector_name != "topic") == bool(count)
+
+
+@pytest.mark.parametrize(("rule", "expected"), [("nearest", "f1"), ("central", "f2")])
+def test_the_primary_face(rule, expected):
+    assert play(pipeline_with({"primary": rule}), [0], PAIR, PAIR_BOXES)[0].primary.id == expected
+
+
+def test_a_far_person_who_looks_at_the_robot_wins_over_a_near_one_who_looks_away(shared):
+    image, boxes = scene((biwi_face(shared, "01", 50), 180, 240), (PORTRAIT, 460, 200, 0.45))
+    results = play(pipeline_with({"primary": "attending"}), range(20), image, boxes)
+    assert (results[0].primary.id, results[0].attender) == ("f1", None)
+    assert results[-1].primary.id == results[-1].attender.id == "f2"
+
+
+def test_the_primary_face_does_not_flap_but_does_change():
+    choice, chosen = SteadyChoice(), ""
+    for step, other in enumerate([2.1, 1.9, 2.1, 1.9, 1.0, 2.0, 1.0, 1.0, 1.0, 1.0]):
+        heads = [posed_head("a", (0, 0, 2), (0, 0, 0)), posed_head("b", (0, 0, other), (0, 0, 0))]
+        chosen += choice.choose(heads, remoteness, step / 4).id
+    assert chosen == "aaaaaaaabb"
+
+
+def test_settings_change_while_tracks_live_and_a_bad_model_changes_nothing(tmp_path):
+    pipeline = pipeline_with()
+    play(pipeline, range(3))
+    pipeline.configure(pipeline.settings.replace({"attention.max_distance_m": 0.2}))
+    for name in ("gllim_model", "detector_model"):
+        with pytest.raises(ModelError, match="absent"):
+            changes = {name: str(tmp_path / "absent"), "detections": "auto"}
+            pipeline.configure(pipeline.settings.replace(changes))
+    [head] = play(pipeline, [3])[0].heads
+    assert (head.id, head.attention) == ("f1", {"robot": 0.0})
+    assert pipeline.settings["detections"] == "topic"
+
+
+def test_a_reset_never_gives_an_id_again():
+    pipeline = pipeline_with()
+    play(pipeline, [0])
+    pipeline.reset()
+    assert play(pipeline, [1])[0].primary.id == "f2"
+
+
+def test_targets_and_the_robot_come_from_tf_and_a_missing_one_is_named():
+    targets = ["screen", "door=base:-3,0,1", "lost"]
+    pipeline = pipeline_with({"robot_frame": "base", "attention.targets": targets})
+    pipeline.add_transforms(
+        [
+            ("base", "optical", 0, (-1.5, 0, 0), IDENTITY),
+            ("optical", "screen", 0, (0, 0.02, 0), IDENTITY),
+            ("optical", "lost", 0, (0, 0, 0), (0, 0, 0, 0)),
+        ],
+        static=True,
+    )
+    head = play(pipeline, range(20))[-1].primary
+    assert set(head.attention) == {"robot", "target:screen", "target:door"}
+    assert (head.focus, head.attending) == (("target:screen",), False)
+    assert "'lost'" in pipeline.problems["target lost"]
+
+
+@pytest.mark.parametrize(("speed_deg", "fixed_frame"), [(60, ""), (60, "base"), (300, "base")])
+def test_a_panning_camera_keeps_the_id_a_steady_pose_and_attention(speed_deg, fixed_frame):
+    pipeline = pipeline_with({"fixed_frame": fixed_frame})
+    pipeline.add_camera(CAMERA, 640, 480)
+    lens = np.array([[CAMERA.fx, 0, CAMERA.cx], [0, CAMERA.fy, CAMERA.cy], [0, 0, 1]])
+    world, boxes = scene((PORTRAIT, 320, 170, 0.7))
+    sweep = np.arange(0, 20.1, speed_deg / 30)
+    pans, poses = [*[0] * 15, *sweep, *sweep[::-1], *-sweep, -20, -20], []
+    for frame, pan in enumerate(pans):
+        turn = Rotation.from_euler("y", pan, degrees=True)
+        to_view = lens @ turn.inv().as_matrix() @ np.linalg.inv(lens)
+        image = cv2.warpPerspective(world, to_view, (640, 480), borderMode=cv2.BORDER_REPLICATE)
+        pipeline.add_transforms([("base", "optical", stamp(frame), (0, 0, 0), turn.as_quat())])
+        [head] = play(pipeline, [frame], image, None if frame else boxes)[0].heads
+        assert (head.id, head.measured) == ("f1", True)
+        assert head.attending or frame < 14
+        poses.append(multiply(turn.as_quat(), head.quaternion))
+    assert max(angle_between(pose, poses[14]) for pose in poses[14:]) < radians(4)
+
+
+def test_the_overlay_marks_the_head_and_leaves_the_image_alone():
+    before = IMAGE.copy()
+    [result] = play(pipeline_with(), [0])
+    rows, columns = np.nonzero((draw(ArrayFrame(IMAGE), result) != before).any(2))
+    assert (np.median(columns), np.median(rows)) == pytest.approx((320, 240), abs=60)
+    np.testing.assert_array_equal(IMAGE, before)
+    [empty] = play(pipeline_with(), [0], ROOM)
+    assert draw(ArrayFrame(ROOM[..., 0]), empty).shape == (480, 640, 3)
