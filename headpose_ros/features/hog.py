@@ -1,11 +1,9 @@
 """Histograms of oriented gradients, for a stack of patches at once.
 
-Each pixel's gradient falls into one narrow direction of one small tile. Matrix products then share
-those sums among orientation bins and cells, which is much cheaper than sharing each pixel.
+Binning and pooling are both matrix products, which NumPy does far faster than it scatters.
 """
 
 from dataclasses import dataclass
-from math import gcd, pi
 
 import cv2
 import numpy as np
@@ -13,8 +11,7 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 
-_BATCH = 16  # patches at a time, so that the work stays in the processor's cache
-_SOFT_DIRECTIONS = 36
+_BATCH = 4  # patches at a time, so that the work stays in the processor's cache
 _NOISE_FLOOR = 1.0  # the gradient, in grey levels, below which contrast is not stretched
 
 
@@ -38,9 +35,10 @@ class HogSettings:
         numbers = (self.size, self.signed_bins, self.unsigned_bins, *self.grids)
         if not (
             all(isinstance(number, int) and number >= 0 for number in numbers)
-            and 8 <= self.size <= 128
+            and self.size in range(8, 129, 2)
             and 1 <= len(self.grids) <= 4
-            and all(2 <= cells <= 32 and self.size % cells == 0 for cells in self.grids)
+            and all(2 <= cells <= min(32, self.size // 2) for cells in self.grids)
+            and (self.soft or not any(self.size % (2 * cells) for cells in self.grids))
             and 1 <= self.signed_bins + self.unsigned_bins <= 36
             and self.normalisation in ("blocks", "local")
         ):
@@ -62,22 +60,14 @@ class Hog:
 
     def __init__(self, settings: HogSettings) -> None:
         self.settings = settings
-        tile = gcd(*(settings.size // cells for cells in settings.grids))
-        if settings.soft:
-            tile = tile // 2 if tile % 2 == 0 else 1
-        self._tiles = settings.size // tile
-        self._binning = _binning(settings)
-        directions = len(self._binning)
-        self._per_radian = np.float32((directions - 1) / (2 * pi))
-        self._slots = self._tiles**2 * directions
-        tile_of = np.arange(settings.size) // tile
-        first_slot = (tile_of[:, None] * self._tiles + tile_of).ravel() * directions
-        self._first_slot = (np.arange(_BATCH)[:, None] * self._slots + first_slot).ravel()
-        self._grids = [
-            (_pooling(self._tiles, cells, settings.soft) / tile, _neighbourhood(cells, settings))
-            for cells in settings.grids
-        ]
-        self._ones = np.ones(self._binning.shape[1], np.float32)
+        # An unsigned bin is two opposite signed ones, which are added after pooling.
+        counts = (settings.signed_bins, 2 * settings.unsigned_bins)
+        self._widths = np.concatenate([np.full(n, 2 * np.pi) / max(n, 1) for n in counts])
+        self._starts = self._widths * np.concatenate([np.arange(n) for n in counts])
+        lobes = np.column_stack([np.cos(self._starts), np.sin(self._starts), -np.cos(self._widths)])
+        lobes /= 1 + lobes[:, 2:] + 1e-9
+        self._lobes = np.vstack([lobes, (0, 0, 1)]).astype(np.float32)
+        self._grids = [_pooling(settings, cells) for cells in settings.grids]
 
     def __call__(self, patches: Array) -> Array:
         count = len(patches)
@@ -88,72 +78,87 @@ class Hog:
             features[start : start + _BATCH] = self._describe(patches[start : start + _BATCH])
         return features
 
+    def mirror_order(self) -> Array:
+        """The order of the features that describes a patch's mirror image.
+
+        It exists for soft, locally normalised settings with an even number of signed bins.
+        """
+        signed, unsigned = self.settings.signed_bins, self.settings.unsigned_bins
+        bins = [(signed // 2 - b) % signed for b in range(signed)]
+        bins += [signed + -b % unsigned for b in range(unsigned)]
+        parts: list[Array] = []
+        for cells in self.settings.grids:
+            places = sum(map(len, parts)) + np.arange(len(bins) * cells**2).reshape(
+                -1, cells, cells
+            )
+            parts.append(places[bins, :, ::-1].ravel())
+        return np.concatenate(parts)
+
     def _describe(self, patches: Array) -> Array:
-        count, tiles = len(patches), self._tiles
-        sums = self._tile_sums(patches).reshape(count, tiles, -1)
+        count, settings = len(patches), self.settings
+        votes = self._votes(_gradients(patches)).reshape(-1, settings.size)
+        half = settings.size // 2
+        votes = cv2.resize(votes, (half, len(votes) // 2), interpolation=cv2.INTER_AREA)
         parts = []
-        for pooling, neighbourhood in self._grids:
-            cells = len(pooling)
-            pooled = pooling @ (pooling @ sums).reshape(count * cells, tiles, -1)
-            histograms = pooled.reshape(count * cells * cells, -1) @ self._binning
-            if self.settings.normalisation == "blocks":
-                parts.append(_unit_blocks(histograms.reshape(count, cells, cells, -1)))
+        for down, across, around in self._grids:
+            cells = len(down)
+            pooled = down @ (votes @ across).reshape(-1, half, cells)
+            pooled = pooled.reshape(count, -1, cells * cells)
+            histograms = pooled[:, :-1]
+            if settings.unsigned_bins:
+                splits = (settings.signed_bins, settings.signed_bins + settings.unsigned_bins)
+                signed, forth, back = np.split(histograms, splits, axis=1)
+                histograms = np.concatenate([signed, forth + back], axis=1)
+            if settings.normalisation == "blocks":
+                parts.append(_unit_blocks(histograms.reshape(count, -1, cells, cells)))
             else:
-                contrast = (histograms @ self._ones).reshape(count, -1) @ neighbourhood
+                contrast = around @ pooled[:, -1].reshape(count, cells, cells) @ around.T
                 contrast += _NOISE_FLOOR
-                histograms /= contrast.reshape(-1, 1)
+                histograms = histograms / contrast.reshape(count, 1, -1)
                 parts.append(np.sqrt(histograms, histograms).reshape(count, -1))
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
-    def _tile_sums(self, patches: Array) -> Array:
-        """The gradient's length, summed by patch, tile and direction."""
-        size = self.settings.size
-        pixels = patches.astype(np.float32).ravel()
-        across, down = np.empty_like(pixels), np.empty_like(pixels)
-        np.subtract(pixels[2:], pixels[:-2], across[1:-1])
-        np.subtract(pixels[2 * size :], pixels[: -2 * size], down[size:-size])
-        across[::size] = across[size - 1 :: size] = 0
-        down.reshape(-1, size, size)[:, :: size - 1] = 0
-        length, direction = cv2.cartToPolar(across.reshape(1, -1), down.reshape(1, -1))
-        if not self.settings.soft:
-            direction += 2e-4  # OpenCV's arctangent puts an exact diagonal just short of its bin
-        direction *= self._per_radian
-        slots = direction.ravel().astype(np.intp)
-        slots += self._first_slot[: len(slots)]
-        return np.bincount(slots, length.ravel(), len(patches) * self._slots).astype(np.float32)
+    def _votes(self, gradients: Array) -> Array:
+        """(N, bins + 1, pixels): each pixel's vote for each bin, then its gradient's length."""
+        if self.settings.soft:  # a lobe is the top of a cosine, and ends at the next bin's middle
+            votes = self._lobes @ gradients
+            rows = votes.reshape(1, -1)
+            cv2.threshold(rows, 0, 0, cv2.THRESH_TOZERO, rows)
+            return votes
+        directions = (np.arctan2(gradients[:, 1:2], gradients[:, :1]) + 1e-5) % (2 * np.pi)
+        edges = np.array([(*self._starts, 0), (*(self._starts + self._widths), 7)], np.float32)
+        inside = (directions >= edges[0, :, None]) & (directions < edges[1, :, None])
+        return inside * gradients[:, 2:]
 
 
-def _binning(settings: HogSettings) -> Array:
-    """(directions + 1, bins): the share of each direction in each bin. The last is 360°."""
-    kinds = [(settings.signed_bins, 1), (settings.unsigned_bins, 2)]
-    kinds = [(bins, turns) for bins, turns in kinds if bins]
-    exact = np.lcm.reduce([bins * turns for bins, turns in kinds])
-    directions = _SOFT_DIRECTIONS if settings.soft else int(exact)
-    middles = (np.arange(directions + 1)[:, None] + 0.5) / directions
-    columns = []
-    for bins, turns in kinds:
-        offset = (middles * bins * turns - np.arange(bins)) % bins
-        distance = np.minimum(offset, bins - offset)
-        columns.append(np.maximum(1 - distance, 0) if settings.soft else offset < 1)
-    return np.hstack(columns).astype(np.float32)
+def _gradients(patches: Array) -> Array:
+    """(N, 3, pixels): central differences across and down, 0 at the edge, and their length."""
+    count, size, _ = patches.shape
+    pixels = patches.astype(np.float32).ravel()
+    gradients = np.empty((3, 1, len(pixels)), np.float32)
+    across, down = gradients[0, 0], gradients[1, 0]
+    np.subtract(pixels[2:], pixels[:-2], across[1:-1])
+    np.subtract(pixels[2 * size :], pixels[: -2 * size], down[size:-size])
+    across[::size] = across[size - 1 :: size] = 0
+    down.reshape(count, size, size)[:, :: size - 1] = 0
+    cv2.magnitude(gradients[0], gradients[1], gradients[2])
+    return gradients.reshape(3, count, -1).transpose(1, 0, 2)
 
 
-def _pooling(tiles: int, cells: int, soft: bool) -> Array:
-    """(cells, tiles): each cell's average over the tiles along an axis."""
-    distance = np.abs((np.arange(tiles) + 0.5) * cells / tiles - np.arange(cells)[:, None] - 0.5)
-    shares = np.maximum(1 - distance, 0) if soft else distance < 0.5
-    return (shares / shares.sum(1, keepdims=True)).astype(np.float32)
-
-
-def _neighbourhood(cells: int, settings: HogSettings) -> Array:
-    """(cells², cells²): from each cell's total to the mean gradient in the 3×3 around a cell."""
+def _pooling(settings: HogSettings, cells: int) -> tuple[Array, Array, Array]:
+    """Along an axis: each cell's mean of the pixel pairs, its transpose, and the mean of 3 cells."""
+    places = np.arange(1, settings.size, 2) * cells / settings.size
+    distance = np.abs(places - np.arange(cells)[:, None] - 0.5)
+    shares = np.maximum(1 - distance, 0) if settings.soft else distance <= 0.5
     near = np.abs(np.arange(cells)[:, None] - np.arange(cells)) <= 1
-    average = near / near.sum(0)
-    times_counted = bool(settings.signed_bins) + bool(settings.unsigned_bins)
-    return (np.kron(average, average) / times_counted).astype(np.float32)
+    down, around = (
+        (part / part.sum(1, keepdims=True)).astype(np.float32) for part in (shares, near)
+    )
+    return down, down.T.copy(), around
 
 
-def _unit_blocks(cells: Array) -> Array:
+def _unit_blocks(histograms: Array) -> Array:
+    cells = histograms.transpose(0, 2, 3, 1)
     corners = [cells[:, :-1, :-1], cells[:, :-1, 1:], cells[:, 1:, :-1], cells[:, 1:, 1:]]
     blocks = np.concatenate(corners, axis=-1)
     blocks /= np.sqrt(np.square(blocks).sum(-1, keepdims=True) + np.float32(1e-10))

@@ -40,4 +40,4 @@ def test_light_matters_little_and_a_flat_patch_is_zero():
 
 def test_cells_must_tile_the_patch():
     with pytest.raises(InputError, match="HOG"):
-        HogSettings(60, (7,))
+        HogSettings(60, (7,), soft=False)

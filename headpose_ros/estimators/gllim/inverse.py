@@ -6,6 +6,8 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 
+_FEW = 12  # so many rows are multiplied faster one by one, since BLAS then repacks nothing
+
 
 def softmax(logits: Array) -> Array:
     """Along the last axis. Weights stay above 1e-26, since subnormal floats are slow."""
@@ -61,7 +63,9 @@ class InverseGllim:
 
     def mixture(self, features: Array) -> tuple[Array, Array]:
         """The posterior's weights (N, K) and its components' means (N, L, K)."""
-        inputs = features if self.projection is None else features @ self.projection
+        inputs = features[:, None] if len(features) <= _FEW else features
+        if self.projection is not None:
+            inputs = inputs @ self.projection
         outputs = (inputs @ self.weights).reshape(-1, *self.bias.shape)
         outputs += self.bias
         logits, means = outputs[:, 0], outputs[:, 1:]

@@ -74,10 +74,14 @@ def refine(
     rate: float = 2e-3,
     decay: float = 0.05,
     batch: int = 512,
+    tie: Callable[[list[Array]], list[Array]] = list,
     seed: int = 0,
 ) -> InverseGllim:
-    """Adam with weight decay on a narrowed mapping. Features and responses should be of unit size."""
-    values = [np.array(start.projection), start.weights.copy(), start.bias.copy()]
+    """Adam with weight decay, on a narrowed mapping of features and responses of unit size.
+
+    `tie` projects the three arrays of `gradients` onto a constraint that the mapping must keep.
+    """
+    values = tie([np.array(start.projection), start.weights.copy(), start.bias.copy()])
     mapping = replace(start, projection=values[0], weights=values[1], bias=values[2])
     moments = [(np.zeros_like(value), np.zeros_like(value)) for value in values]
     random = np.random.default_rng(seed)
@@ -88,7 +92,7 @@ def refine(
             order = random.permutation(len(features))
         rows, order = order[:batch], order[batch:]
         pace = rate * min(step / 200, 1 - step / (steps + 1))
-        slopes = gradients(mapping, features[rows].astype(np.float32), rows, loss)
+        slopes = tie(gradients(mapping, features[rows].astype(np.float32), rows, loss))
         for value, slope, (first, second) in zip(values, slopes, moments, strict=True):
             first += 0.1 * (slope - first + 1e-15)
             second += 0.01 * (slope * slope - second + 1e-16)

@@ -16,30 +16,50 @@ def noise(random: np.random.Generator, size: int, across: int, down: int) -> Arr
     return cv2.resize(grid, (size, size), interpolation=cv2.INTER_CUBIC)
 
 
+def _texture(random: np.random.Generator, photos: Array) -> Array:
+    """Around 0: noise of some grain, print, or a kaleidoscope of a scrap of a photograph."""
+    size, draw = SCENE_SIZE, random.random()
+    if draw < 0.45:
+        side = random.integers(12, 36)
+        top, left = random.integers(0, photos.shape[1] - side, 2)
+        scrap = photos[random.integers(len(photos)), top : top + side, left : left + side]
+        turn = cv2.getRotationMatrix2D((0, 0), random.uniform(0, 360), 2 ** random.uniform(-1, 2))
+        tiled = cv2.warpAffine(scrap, turn, (size, size), borderMode=cv2.BORDER_REFLECT)
+        return (tiled - np.float32(scrap.mean())) * random.uniform(0.5, 2)
+    if draw < 0.52:
+        page, scale = np.zeros((size, size), np.uint8), 2 ** random.uniform(-1.7, 0.5)
+        for line in range(0, size, int(34 * scale)):
+            words = random.integers(32, 123, 40, np.uint8).tobytes().decode()
+            cv2.putText(page, words, (0, line), cv2.FONT_HERSHEY_SIMPLEX, scale, 1, int(scale + 1))
+        return page * np.float32(random.uniform(-150, 150))
+    bumps = (2 ** random.uniform(1, 6.5) * 2 ** random.uniform(-1, 1, 2)).astype(int) + 1
+    field = noise(random, size, *bumps) + random.random() * noise(random, size, *bumps * 2)
+    shaped = (field, np.tanh(3 * field), np.abs(field), np.sin(4 * field))[random.integers(4)]
+    return shaped * 2 ** random.uniform(0, 5.5)
+
+
 def scene(random: np.random.Generator, photos: Array) -> Array:
-    """A picture with no face: shapes and edges of all sizes, some cut out of `photos`."""
+    """A picture with no face: shapes and edges of all sizes, flat or textured."""
     size = SCENE_SIZE
-    picture = random.uniform(20, 240) + random.uniform(0, 25) * noise(random, size, 3, 3)
-    upright = random.random() < 0.5  # rooms are mostly of level and vertical edges
-    for _ in range(int(2 ** random.uniform(0, 7))):
+    textures = np.array([*(_texture(random, photos) for _ in range(3)), np.zeros((size, size))])
+    layers = np.zeros((size, size, 2), np.uint8)  # each pixel's grey level and texture
+    layers[..., 0] = random.integers(20, 240)
+    upright = random.random() < 0.4  # rooms are mostly of level and vertical edges
+    count, flat = int(2 ** random.uniform(0, 9)), random.random()
+    for index in range(count):
         centre = random.uniform(0, size, 2).tolist()
-        sides = (size * 2 ** random.uniform(-6, 0.5) * 2 ** random.uniform(-1.5, 1.5, 2)).tolist()
+        extent = size * 2 ** random.uniform(-2.5, 0.5) / (1 + index) ** 0.4
+        sides = (extent * 2 ** random.uniform(-1.5, 1.5, 2)).tolist()
         shape = (centre, sides, random.normal(0, 2) if upright else random.uniform(0, 180))
-        mask = np.zeros((size, size), np.uint8)
-        if upright or random.random() < 0.4:
-            cv2.fillConvexPoly(mask, cv2.boxPoints(shape).astype(np.int32), 1)
+        fill = (random.uniform(0, 255), 3 if random.random() < flat else int(random.integers(3)))
+        width = -1 if random.random() < 0.8 else int(random.integers(1, 4))
+        if upright or random.random() < 0.3:
+            cv2.drawContours(layers, [cv2.boxPoints(shape).astype(np.int32)], 0, fill, width)
         else:
-            cv2.ellipse(mask, shape, 1, -1)
-        fill: Array | float = random.uniform(0, 255)
-        if random.random() < 0.3:
-            top, left = random.integers(0, photos.shape[1] - 40, 2)
-            scrap = photos[random.integers(len(photos)), top : top + 40, left : left + 40]
-            fill = cv2.resize(np.rot90(scrap, random.integers(1, 4)), (size, size))
-        elif random.random() < 0.3:
-            fill += random.uniform(3, 40) * noise(random, size, *2 ** random.integers(1, 7, 2))
-        np.copyto(picture, fill, where=mask > 0)
-    picture += 2 ** random.uniform(-2, 3) * noise(random, size, *2 ** random.integers(3, 7, 2))
-    blurred = cv2.GaussianBlur(picture, (0, 0), 2 ** random.uniform(-1, 1.3))
+            cv2.ellipse(layers, shape, fill, width)
+    picture = layers[..., 0] + np.take_along_axis(textures, layers[None, ..., 1].astype(int), 0)[0]
+    picture += random.uniform(0, 25) * noise(random, size, *random.integers(2, 12, 2))
+    blurred = cv2.GaussianBlur(picture, (0, 0), 2 ** random.uniform(-1.3, 1))
     return np.clip(blurred, 0, 255).astype(np.uint8)
 
 

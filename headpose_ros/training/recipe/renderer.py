@@ -32,7 +32,8 @@ in vec4 places, shares;
 in vec3 facing, rest;
 out float grey;
 void main() {
-    float rough = texture(grain, vec2(rest.x + abs(rest.y), rest.z + 0.4 * rest.x) * strands).r - 0.5;
+    vec2 combed = vec2(rest.x + abs(rest.y), rest.z + 0.4 * rest.x);
+    float rough = texture(grain, combed * strands).r - 0.5;
     float hair = smoothstep(-0.3, 0.3, shares.z + 2.0 * rough);
     float bare = mix(tones.x * (0.85 + 0.1 * rough), tones.y * (1.0 + 1.5 * rough), hair);
     bare *= 1.0 - 1.2 * shares.w * (1.0 - shares.w);

@@ -1,6 +1,10 @@
-"""Fit one stage of the shipped GLLiM: EM, inversion, then refinement on the pose error."""
+"""Fit one stage of the shipped GLLiM: EM, inversion, then refinement on the pose error.
 
-from collections.abc import Iterator
+The stage is symmetric by construction: its components come in mirrored pairs, so a mirrored patch
+gives exactly the mirrored answer, and each sample teaches both sides.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +21,8 @@ from headpose_ros.features.hog import Hog, HogSettings
 from headpose_ros.training.recipe.samples import Misplacement
 
 _BLOCK = 20_000  # samples at a time; the first block gives the principal axes
-_EM_SAMPLES = 60_000
+_EM_SAMPLES = 30_000
+_MIRROR = np.array([1, -1, -1, -1, 1, 1, 1, 1, 1, 1], np.float32)  # of each response
 _TAILS = 6.0  # degrees of freedom of the errors' Student distribution
 
 
@@ -31,19 +36,20 @@ class StagePlan:
     """What a window's error of one side costs, against a radian of pose error."""
     axes: int = 640
     rank: int = 96
-    components: int = 32
+    components: int = 48
     epochs: float = 10
-    rate: float = 2e-3
-    decay: float = 0.05
+    rate: float = 5e-3
+    decay: float = 0.5
 
 
 class SampleSet(NamedTuple):
-    """`features` are (HOG - mean) @ axes."""
+    """`features` are (HOG - mean) @ axes. Mirroring a patch multiplies them by `signs`."""
 
     features: Array
     responses: Array
     mean: Array
     axes: Array
+    signs: Array
 
 
 def collect(plan: StagePlan, source: Iterator[tuple[Array, list[tuple[float, ...]]]]) -> SampleSet:
@@ -60,33 +66,67 @@ def collect(plan: StagePlan, source: Iterator[tuple[Array, list[tuple[float, ...
         del responses[stop:]
         block = hog(np.concatenate(patches)[: stop - start])
         if not start:
-            mean = block.mean(0)
-            variances, axes = np.linalg.eigh(np.cov(block.T, dtype=np.float32))
-            variances, axes = variances[::-1][: plan.axes], axes[:, ::-1][:, : plan.axes]
-            gains = (variances + np.median(variances)) ** -0.35
-            axes = axes * gains / np.sqrt(np.mean(variances * gains**2)) / 2
+            mean, axes, signs = _principal_axes(block, hog.mirror_order(), plan.axes)
         block -= mean
         features[start:stop] = block @ axes
-    return SampleSet(features, np.array(responses, np.float32), mean, axes)
+    return SampleSet(features, np.array(responses, np.float32), mean, axes, signs)
+
+
+def _principal_axes(features: Array, mirror: Array, count: int) -> tuple[Array, Array, Array]:
+    """Of the features and their mirror images together, so each axis is even or odd."""
+    mean = (features.mean(0) + features.mean(0)[mirror]) / 2
+    centred = features - mean
+    covariance = centred.T @ centred / len(features)
+    variances, axes = np.linalg.eigh((covariance + covariance[mirror][:, mirror]) / 2)
+    variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
+    signs = np.sign((axes * axes[mirror]).sum(0))
+    gains = (variances + np.median(variances)) ** -0.35
+    gains /= 2 * np.sqrt(np.mean(variances * gains**2))
+    return mean, (axes + axes[mirror] * signs) / 2 * gains, signs
 
 
 def fit_stage(plan: StagePlan, samples: SampleSet, seed: int) -> Stage:
     features, responses = samples.features, samples.responses
-    faces = np.flatnonzero(np.isfinite(responses[:, 0]))[:_EM_SAMPLES]
-    scale = responses[faces].std(0)
-    scaled = responses[faces] / scale
+    left = np.flatnonzero(responses[:, 1] > 0)[:_EM_SAMPLES]
+    scaled = np.vstack([responses[left], responses[left] * _MIRROR[:RESPONSES]])
+    scale = scaled.std(0)
+    scaled /= scale
+    both = np.vstack([features[left], features[left] * samples.signs])
     # Appearance bends most with the swing, so components divide that more finely than the rest.
-    start = em.initial_responsibilities(scaled[:, :2], plan.components, seed)
-    model = em.fit(scaled, features[faces], plan.components, iterations=2, start=start)
-    mapping = narrowed(
-        model.invert(), features[:_BLOCK].astype(np.float32), plan.rank, SELF_ASSESSING - RESPONSES
-    )
-    loss = _loss(responses, scale, mapping.covariances, plan.box_weight)
+    start = em.initial_responsibilities(scaled[: len(left), :2], plan.components // 2, seed)
+    model = em.fit(scaled, both, plan.components, iterations=3, start=np.kron(np.eye(2), start))
+    mapping = narrowed(model.invert(), both, plan.rank, SELF_ASSESSING - RESPONSES)
     mapping = refine(
-        mapping, features, loss, epochs=plan.epochs, rate=plan.rate, decay=plan.decay, seed=seed
+        mapping,
+        features,
+        _loss(responses, scale, mapping.covariances, plan.box_weight),
+        epochs=plan.epochs,
+        rate=plan.rate,
+        decay=plan.decay,
+        tie=_symmetry(mapping, samples.signs),
+        seed=seed,
     )
     units = np.pad(scale, (0, SELF_ASSESSING - RESPONSES), constant_values=1)
     return Stage(_on_plain_hog(mapping, samples, units), plan.hog, plan.margin)
+
+
+def _symmetry(mapping: InverseGllim, signs: Array) -> Callable[[list[Array]], list[Array]]:
+    """The second half of the components mirrors the first, and each direction is even or odd."""
+    parity = np.sign(signs @ np.square(np.asarray(mapping.projection)))
+    allowed = (signs[:, None] == parity).astype(np.float32)
+    rows = np.append(_MIRROR[0], _MIRROR)[:, None]
+    flips = (parity[:, None] * rows.repeat(mapping.bias.shape[1])).astype(np.float32)
+    half = mapping.bias.shape[1] // 2
+
+    def swapped(values: Array) -> Array:
+        return values.reshape(-1, 2, half)[:, ::-1].reshape(values.shape)
+
+    def tie(arrays: list[Array]) -> list[Array]:
+        projection, weights, bias = arrays
+        weights, bias = weights + swapped(weights) * flips, bias + swapped(bias) * rows
+        return [projection * allowed, weights / 2, bias / 2]
+
+    return tie
 
 
 def _loss(responses: Array, scale: Array, covariances: Array, box_weight: float) -> Loss:

@@ -23,7 +23,6 @@ class Studio:
         self._cutouts = [_cutout(random) for _ in range(256)]
 
     def face(self, faces: Faces, index: int) -> Array:
-        random = self.random
         picture = self._complete(faces.pictures[index], faces.extents[index].tolist())
         x, y, side = faces.boxes[index].tolist()
         self._cover(picture, faces.poses[index].tolist(), x, y, side)
@@ -38,7 +37,7 @@ class Studio:
 
     def _background(self) -> Array:
         random = self.random
-        side = random.randint(64, clutter.SCENE_SIZE)
+        side = random.randint(90, clutter.SCENE_SIZE)
         top, left = (random.randint(0, clutter.SCENE_SIZE - side) for _ in range(2))
         scene = self._scenes[random.randrange(len(self._scenes))]
         return cv2.resize(scene[top : top + side, left : left + side], (SIZE, SIZE))
@@ -107,8 +106,8 @@ class Studio:
             lit = cv2.resize(blurred, (size, size))
         top, left = random.randrange(512 - size), random.randrange(512 - size)
         grain = self._grain[top : top + size, left : left + size]
-        gain, noise = exp(random.gauss(-0.1, 0.35)), 2 ** random.uniform(-1.5, 2.3)
-        haze = random.uniform(0, 40)
+        gain, noise = exp(min(random.gauss(-0.2, 0.35), 0.2)), 2 ** random.uniform(-1.5, 2.3)
+        haze = random.uniform(0, 25)
         picture = cv2.addWeighted(lit, gain, grain, noise * min(gain, 1), haze, dtype=cv2.CV_8U)
         return picture if size == SIZE else cv2.resize(picture, (SIZE, SIZE))
 
@@ -117,7 +116,7 @@ def _light(random: np.random.Generator) -> Array:
     field = clutter.noise(random, SIZE, *random.integers(2, 6, 2))
     if random.random() < 0.25:  # the edge of a shadow
         field = np.tanh(field * random.uniform(2, 10))
-    return np.exp(field * random.uniform(0, 0.35))
+    return np.exp((field - 0.5) * random.uniform(0, 0.35))
 
 
 def _cutout(random: np.random.Generator) -> Array:
