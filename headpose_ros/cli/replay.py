@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 
+from headpose_ros.cli.text import text_table, within
 from headpose_ros.errors import InputError, needs_extra
 from headpose_ros.files import check_free
 from headpose_ros.pipeline.settings import PARAMETERS, Settings
@@ -45,7 +46,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--image", default="", metavar="TOPIC", help="default: the bag's only camera")
     add("--camera-info", default="", metavar="TOPIC", help="or none; default: beside the image")
     add("--faces", default="", metavar="TOPIC", help="or none; default: the only detections")
-    add("--rate", type=_positive, metavar="HZ", help="of a folder (default 30), or of a video")
+    add(
+        "--rate",
+        type=within(0.001, 1000.0),
+        metavar="HZ",
+        help="of a folder (default 30), or of a video",
+    )
     add(
         "--params",
         action="append",
@@ -75,14 +81,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--camera-frame", default="", metavar="FRAME", help="the TF frame of the camera's markers")
     add(
         "--tolerance",
-        type=_positive,
+        type=within(0.0, 10.0),
         default=Scoring.tolerance_s,
         metavar="S",
         help="the farthest that a reference sample may be from an image (default %(default)s)",
     )
     add(
         "--time-offset",
-        type=_seconds,
+        type=within(-4e9, 4e9),
         default=0.0,
         metavar="S",
         help="how far the reference's clock is ahead of the images'",
@@ -109,7 +115,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="how runs are pooled",
     )
     add("--table", help="the pooled figures, as .csv or .tex", **file)
-    add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="default: all cores")
+    add(
+        "--jobs",
+        type=within(1, 1024),
+        default=os.cpu_count() or 1,
+        metavar="N",
+        help="default: all cores",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -233,7 +245,6 @@ def _check_options(args: argparse.Namespace) -> None:
         (args.save_alignment and not args.align, "--save-alignment needs --align"),
         (args.fit and not args.align, "--fit needs --align"),
         (args.overlay and not args.bag, "--overlay needs --bag"),
-        (args.jobs < 1, "--jobs must be at least 1"),
     ):
         if broken:
             raise InputError(rule)
@@ -259,28 +270,12 @@ def _check_outputs(args: argparse.Namespace, jobs: Sequence[Job]) -> None:
 
 
 def _show(table: tables.Table) -> None:
-    lines = [table.header, *table.rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    print()
-    for first, *rest in lines:
-        print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
+    print(f"\n{text_table(*table)}")
 
 
 def _tell(kind: str, lines: Sequence[str]) -> None:
     for line in lines:
         print(f"{kind}: {line}", file=sys.stderr)
-
-
-def _seconds(text: str) -> float:
-    if not abs(value := float(text)) < 4e9:
-        raise argparse.ArgumentTypeError(f"{text} is out of range")
-    return value
-
-
-def _positive(text: str) -> float:
-    if not 1e-6 <= (value := float(text)) <= 1e6:
-        raise argparse.ArgumentTypeError(f"{text} is not between 0.000001 and 1000000")
-    return value
 
 
 def _stretch(text: str) -> tuple[float, float]:

@@ -16,7 +16,7 @@ from rosbags.typesys import TypesysError
 
 from headpose_ros.errors import InputError
 from headpose_ros.replay.salvage import DAMAGE, MAX_RECORD_BYTES, SCANNERS, Record, Topic, zstd
-from headpose_ros.replay.typestore import typestore_for
+from headpose_ros.replay.typestore import standard_typestore, typestore_for
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
@@ -76,9 +76,8 @@ class Bag:
         """A record as ROS 2 sends it."""
         topic, data = record.topic, record.data
         with _decoding(topic):
-            if self._ros1:
-                store = typestore_for(topic.type, topic.definition)
-                return bytes(store.ros1_to_cdr(data, topic.type))
+            if self._ros1:  # This fails for a type whose fields changed in ROS 2.
+                return bytes(standard_typestore().ros1_to_cdr(data, topic.type))
             if data[:4] == _ZSTD_MAGIC:
                 return zstd.ZstdDecompressor().decompress(data, MAX_RECORD_BYTES)
             return data

@@ -10,7 +10,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.estimators.labels import Directions, LabelSet
 from headpose_ros.pipeline.result import FrameResult
 
-_ROW = np.dtype(
+ROW = np.dtype(
     [
         ("measured", "f4"),
         ("label_probability", "f4"),
@@ -83,7 +83,7 @@ class Collector:
         frames, tracks, labels = np.asarray(self._indices).reshape(-1, 3).T
         return Estimates(
             np.asarray(self._stamps),
-            np.frombuffer(self._rows, _ROW),
+            np.frombuffer(self._rows, ROW),
             frames,
             tracks,
             labels,

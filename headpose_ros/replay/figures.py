@@ -10,26 +10,32 @@ from headpose_ros.errors import InputError
 
 Summary = Mapping[str, Any]
 
-# Name: the figure that weighs it when runs are pooled, or None if it adds up.
+
+class Figure(NamedTuple):
+    meaning: str
+    weight: str | None = None
+    """The count that weighs it when runs are pooled. With none, it adds up."""
+
+
 FIGURES = {
-    "frames": None,
-    "duration_s": None,
-    "tracks": None,
-    "face_share": "frames",
-    "coasted_share": "face_frames",
-    "jitter_deg": "face_frames",
-    "count": None,
-    "coverage": "reference_count",
-    "yaw_mae_deg": "count",
-    "pitch_mae_deg": "count",
-    "roll_mae_deg": "count",
-    "rotation_error_deg": "count",
-    "position_error_m": "position_count",
-    "id_switches": None,
-    "lag_s": "count",
-    "label_accuracy": "count",
-    "label_calibration_error": "count",
-    "interval_90_share": "count",
+    "frames": Figure("images in the recording"),
+    "duration_s": Figure("their length, without pauses"),
+    "tracks": Figure("ids that were given"),
+    "face_share": Figure("share of frames with a face", "frames"),
+    "coasted_share": Figure("share of poses carried on, not measured", "face_frames"),
+    "jitter_deg": Figure("RMS angle from a steady turn, in the median half second", "face_frames"),
+    "count": Figure("poses matched with the reference"),
+    "coverage": Figure("share of reference poses that have a face", "reference_count"),
+    "yaw_mae_deg": Figure("mean absolute error in yaw", "count"),
+    "pitch_mae_deg": Figure("mean absolute error in pitch", "count"),
+    "roll_mae_deg": Figure("mean absolute error in roll", "count"),
+    "rotation_error_deg": Figure("mean angle between estimate and reference", "count"),
+    "position_error_m": Figure("mean distance between them", "position_count"),
+    "id_switches": Figure("times that a body got another id"),
+    "lag_s": Figure("delay of the estimates that fits best", "count"),
+    "label_accuracy": Figure("share of labels that are right", "count"),
+    "label_calibration_error": Figure("mean gap between stated and true probability", "count"),
+    "interval_90_share": Figure("share of true angles inside the 90% intervals", "count"),
 }
 _RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 
@@ -42,7 +48,7 @@ def pool(summaries: Sequence[Summary], by: Sequence[str]) -> list[dict[str, Any]
         if len(groups) > 1:
             groups.append((("all",) * len(by), runs))
         for names, members in groups:
-            figures = {name: _pooled(members, name, weight) for name, weight in FIGURES.items()}
+            figures = {name: _pooled(members, name) for name in FIGURES}
             named = dict(zip(by, names, strict=True))
             rows.append({"variant": variant, **named, "runs": len(members), **figures})
     return rows
@@ -55,7 +61,8 @@ def _grouped(runs: Iterable[Summary], by: Sequence[str]) -> dict[tuple[str, ...]
     return groups
 
 
-def _pooled(runs: Sequence[Summary], name: str, weight: str | None) -> float | None:
+def _pooled(runs: Sequence[Summary], name: str) -> float | None:
+    weight = FIGURES[name].weight
     runs = [run for run in runs if run.get(name) is not None]
     if not runs:
         return None

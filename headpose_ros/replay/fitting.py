@@ -42,7 +42,9 @@ class Pairs:
 
     def body_at(self, offset_s: float, tolerance_ns: int) -> tuple[Array, Array, Array]:
         """Whether the body is known this much later, its rotation matrices and its positions."""
-        known, values = self.body.at(self.stamps_ns + round(offset_s * 1e9), tolerance_ns)
+        # Whatever the offset, as many stamps must count, or some offsets would be favoured.
+        reach_ns = max(tolerance_ns, self.body.reach_ns)
+        known, values = self.body.at(self.stamps_ns + round(offset_s * 1e9), reach_ns)
         return known, Rotation.from_quat(values[:, QUATERNION]).as_matrix(), values[:, POSITION]
 
 
@@ -62,13 +64,8 @@ def fit_alignment(pairs: dict[str, Pairs], parts: Collection[str], tolerance_ns:
             f"the head's; its steadiest axis moves by {spread:.1f}°, and {MIN_SPREAD_DEG:g}° are "
             "needed. Choose another stretch, or --fit only one of the two"
         )
-    offset = fit.best_offset() if "time" in parts else 0.0
-    if offset is None:
-        raise InputError(
-            f"cannot align: no time offset within ±{MAX_OFFSET_S:g} s stands out. Choose a "
-            "stretch with quick turns, give a rough --time-offset, or leave time out of --fit"
-        )
-    fit = fit.without_outliers(offset)
+    fit = fit.without_outliers(_offset(fit, parts))
+    offset = _offset(fit, parts)
     camera, heads, errors = fit.rotations(offset, rounds=300)
     error = degrees(np.concatenate(errors).mean())
     if "camera" in parts and "head" in parts and error > max(_motion_deg(e) for e in fit.pairs):
@@ -91,6 +88,16 @@ def fit_lag(pairs: list[Pairs], tolerance_ns: int) -> float | None:
     return None if offset is None else -offset
 
 
+def _offset(fit: "_Fit", parts: Collection[str]) -> float:
+    offset = fit.best_offset() if "time" in parts else 0.0
+    if offset is None:
+        raise InputError(
+            f"cannot align: no time offset within ±{MAX_OFFSET_S:g} s stands out. Choose a "
+            "stretch with quick turns, give a rough --time-offset, or leave time out of --fit"
+        )
+    return offset
+
+
 class _Fit:
     def __init__(self, pairs: list[Pairs], parts: Collection[str], tolerance_ns: int) -> None:
         step = 1 + sum(len(each.stamps_ns) for each in pairs) // _MAX_PAIRS
@@ -101,8 +108,7 @@ class _Fit:
         """X, each Y, and each body's remaining errors in radians, where it is known."""
         sides = []
         for each in self.pairs:
-            # Between samples the body is interpolated, so that no offset is favoured.
-            known, body, _ = each.body_at(offset_s, max(self._tolerance_ns, 55_000_000))
+            known, body, _ = each.body_at(offset_s, self._tolerance_ns)
             sides.append((each.rotations[known], body[known]))
         sums = np.array([np.tensordot(face, body, (0, 0)) for face, body in sides])  # b, il, jk
         camera, heads = np.eye(3), np.tile(np.eye(3), (len(sides), 1, 1))
@@ -137,7 +143,9 @@ class _Fit:
         """Drop the pairs in gaps, and those that err three times as much as is usual."""
         kept = []
         for each, errors in zip(self.pairs, self.rotations(offset_s, 20)[2], strict=True):
-            known = each.body_at(offset_s, max(self._tolerance_ns, 55_000_000))[0]
+            known = each.body_at(offset_s, self._tolerance_ns)[0]
+            if not known.any():
+                raise InputError("cannot align: at the best time offset a body meets no face")
             kept.append(each.where(known).where(errors <= 3 * np.median(errors) + 1e-6))
         return _Fit(kept, self._parts, self._tolerance_ns)
 

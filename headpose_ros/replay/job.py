@@ -75,11 +75,10 @@ class Outcome:
 
 def run_job(job: Job, files: Files, progress: bool = False) -> Outcome:
     """Files appear when the last frame is done, so a verdict that is refused does not cost them."""
-    if job.settings["ros4hri"] == "read":
-        raise InputError("replay does not read ROS4HRI faces; add --param ros4hri=none")
     alignment = Alignment.load(job.alignment) if job.alignment else None
     pipeline = Pipeline(job.settings)
-    with open_recording(job.path, job.topics, job.references, job.rate_hz) as recording:
+    wish = job.topics._replace(faces="none") if job.settings["ros4hri"] == "read" else job.topics
+    with open_recording(job.path, wish, job.references, job.rate_hz) as recording:
         bag, sources = recording.bag, job.references
         if not sources and bag and GROUND_TRUTH in bag.topics:
             sources = (GROUND_TRUTH,)

@@ -12,12 +12,13 @@ import numpy as np
 from headpose_ros.datasets.video import DEFAULT_RATE_HZ, Video
 from headpose_ros.errors import InputError
 from headpose_ros.features.frame import ArrayFrame, Frame
-from headpose_ros.messages import inputs
+from headpose_ros.messages import hri_faces, inputs
 from headpose_ros.messages.images import frame_of
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.replay.bag import Bag, is_bag, open_bag
 from headpose_ros.replay.salvage import Record
 from headpose_ros.replay.topics import Topics, absolute, choose_topics
+from headpose_ros.tracking.options import MAX_FACES
 
 _MAX_CAUSES = 5
 
@@ -39,6 +40,7 @@ class BagRecording:
         first = bag.first(self.topics.image)
         self.frame_id: str = first.header.frame_id if first else ""
         self._skipped: Counter[str] = Counter()
+        self._hri_faces = hri_faces.HriFaces()
 
     @property
     def rate_hz(self) -> float:
@@ -51,8 +53,13 @@ class BagRecording:
         names = {*self.topics}
         if pipeline.needs_transforms:
             names.update(self.bag.names_of([inputs.TF_TYPE]))
+        if pipeline.settings["ros4hri"] == "read":
+            if hri_faces.TRACKED not in self.bag.names_of([hri_faces.IDS_TYPE]):
+                raise InputError(f"ros4hri is read, but {self.bag.path} has no {hri_faces.TRACKED}")
+            names.update([hri_faces.TRACKED, *self.bag.names_of([hri_faces.ROI_TYPE])])
         for record in self.bag.records(names):
             if record.topic.name == self.topics.image:
+                self._hri_faces.feed(pipeline)
                 yield self._picture(record)
                 continue
             try:
@@ -81,6 +88,11 @@ class BagRecording:
             inputs.feed_camera(pipeline, message)
         elif name == self.topics.faces:
             inputs.feed_faces(pipeline, message)
+        elif name == hri_faces.TRACKED:
+            self._hri_faces.track(set(message.ids[:MAX_FACES]))
+        elif record.topic.type == hri_faces.ROI_TYPE:
+            face = name.removeprefix(f"{hri_faces.FACES}/").removesuffix("/roi")
+            self._hri_faces.add_roi(face, message)
         else:
             inputs.feed_transforms(pipeline, message, static=name.endswith("tf_static"))
 

@@ -9,7 +9,7 @@ from headpose_ros.geometry.rotations import to_rotation_vector
 from headpose_ros.pipeline.settings import Settings
 from headpose_ros.replay import plots, tables
 from headpose_ros.replay.alignment import Alignment
-from headpose_ros.replay.figures import Summary
+from headpose_ros.replay.figures import FIGURES, Summary
 from headpose_ros.replay.job import Outcome
 from headpose_ros.replay.tables import Table
 
@@ -21,7 +21,7 @@ def run_report(outcome: Outcome) -> Report:
     report = Report(f"Replay of {summary['recording']}")
     for note in summary["notes"]:
         report.text(f"Note: {note}.")
-    report.table(*tables.figures_table(summary))
+    _explained(report, tables.figures_table(summary))
     stretch = summary["scoring"]["stretch_s"]
     if verdict and verdict.alignment:
         report.heading("Alignment")
@@ -64,7 +64,7 @@ def batch_report(
     variants = {summary["variant"]: summary for summary in summaries}
     report = Report(f"Replay: {len(summaries)} runs")
     report.heading("All runs together")
-    report.table(*tables.comparison_table(rows))
+    _explained(report, tables.comparison_table(rows))
     if len(variants) > 1:
         report.table(*tables.differences_table(summaries))
     report.heading(f"By {' and '.join(by)}")
@@ -77,6 +77,11 @@ def batch_report(
         report.heading(f"How it was made: {name}")
         _origin(report, summary)
     return report
+
+
+def _explained(report: Report, table: Table) -> None:
+    rows = [(f"{name}: {FIGURES[name].meaning}", *cells) for name, *cells in table.rows]
+    report.table(table.header, rows)
 
 
 def _long_table(report: Report, records: Sequence[Summary]) -> None:

@@ -68,6 +68,8 @@ def _scan_sqlite(path: Path) -> Iterator[Record]:
         query = "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? LIMIT 1"
         row = (0, 0, 0, b"")
         while row := database.execute(query, row[:1]).fetchone():
+            if row[1] not in topics or (type(row[2]), type(row[3])) != (int, bytes):
+                raise EOFError("it ends inside a page")
             yield Record(topics[row[1]], row[2], row[3])
         database.execute("PRAGMA writable_schema=RESET")
         database.execute("SELECT max(timestamp) FROM messages").fetchone()

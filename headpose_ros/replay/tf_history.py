@@ -13,8 +13,6 @@ from headpose_ros.messages.inputs import TF_TYPE, transforms_of
 from headpose_ros.replay.bag import Bag
 from headpose_ros.replay.trajectory import Samples, Trajectory, composed, inverted
 
-_LINK_TOLERANCE_NS = 55_000_000  # A robot's joints may come at only 10 Hz.
-
 
 class TfHistory:
     def __init__(self, bag: Bag) -> None:
@@ -54,7 +52,7 @@ class TfHistory:
             link = self._link(child)
             if not (len(stamps) and len(link.stamps_ns)):
                 return Trajectory(stamps[:0], values[:0])
-            near, poses = link.at(stamps, _LINK_TOLERANCE_NS)
+            near, poses = link.at(stamps, link.reach_ns)
             known &= near | (child in self._static)
             values = composed(poses if child in up else inverted(poses), values)
         return Trajectory(stamps[known], values[known])

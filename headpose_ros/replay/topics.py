@@ -6,11 +6,11 @@ from typing import NamedTuple
 from headpose_ros.errors import InputError
 from headpose_ros.messages.images import IMAGE_TYPES, is_depth
 from headpose_ros.messages.inputs import CAMERA_TYPE, FACE_TYPES
+from headpose_ros.messages.topics import OWN_OUTPUTS, camera_info_beside
 from headpose_ros.replay.bag import Bag
 
 GROUND_TRUTH = "/ground_truth/heads"
 """Where `make-bag` puts the labels."""
-_OWN_OUTPUTS = ("/heads", "/attention", "/overlay", "/overlay/compressed")
 
 
 class Topics(NamedTuple):
@@ -56,7 +56,7 @@ def _named(bag: Bag, wish: str, types: Collection[str], option: str) -> str:
 
 def _inputs(bag: Bag, types: Collection[str]) -> list[str]:
     """A bag that was recorded beside the running node holds the node's outputs too."""
-    return [name for name in bag.names_of(types) if not name.endswith(_OWN_OUTPUTS)]
+    return [name for name in bag.names_of(types) if not name.endswith(OWN_OUTPUTS)]
 
 
 def _only_camera(bag: Bag) -> str:
@@ -77,18 +77,11 @@ def _shows_depth(bag: Bag, name: str) -> bool:
 
 def _camera_info_of(bag: Bag, image: str) -> str:
     names = bag.names_of([CAMERA_TYPE])
-    cameras = {_beside(name) for name in bag.names_of(IMAGE_TYPES)}
-    if _beside(image) in names:
-        return _beside(image)
+    cameras = {camera_info_beside(name) for name in bag.names_of(IMAGE_TYPES)}
+    if camera_info_beside(image) in names:
+        return camera_info_beside(image)
     unclaimed = [name for name in names if name not in cameras]
     return _at_most_one(bag, unclaimed, "camera info", "--camera-info TOPIC, or --camera-info none")
-
-
-def _beside(image: str) -> str:
-    namespace, slash, _ = (
-        image.removesuffix("/compressed").removesuffix("/compressedDepth").rpartition("/")
-    )
-    return f"{namespace}{slash}camera_info"
 
 
 def _at_most_one(bag: Bag, names: list[str], kind: str, remedy: str) -> str:

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import nan
 
 import numpy as np
@@ -32,6 +33,12 @@ class Trajectory:
         values = np.where(np.isfinite(values), values, nan)[usable[first]]
         values[:, QUATERNION] /= norms[usable[first], None]
         return cls(stamps_ns, values)
+
+    @cached_property
+    def reach_ns(self) -> int:
+        """The tolerance that covers the time between regular samples, from 10 Hz up, and no gap."""
+        steps = np.diff(self.stamps_ns)
+        return round(min(0.75 * np.median(steps), _BRIDGED_NS / 2)) if len(steps) else 0
 
     def at(self, stamps_ns: Array, tolerance_ns: int) -> tuple[Array, Array]:
         """Whether a sample lies within the tolerance of each stamp, and the values there.

@@ -24,14 +24,23 @@ _VISION_MSGS = {
     "Pose2D": "Point2D position, float64 theta",
     "Point2D": "float64 x, float64 y",
 }
+_HRI_MSGS = {
+    "IdsList": "std_msgs/Header header, string[] ids",
+    "NormalizedRegionOfInterest2D": (
+        "std_msgs/Header header, float32 xmin, float32 ymin, float32 xmax, float32 ymax, float32 c"
+    ),
+}
 
 
 @cache
 def standard_typestore() -> Typestore:
     """The types as they are from Humble on."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name, fields in _VISION_MSGS.items():
-        store.register(get_types_from_msg(fields.replace(", ", "\n"), f"vision_msgs/msg/{name}"))
+    added = {}
+    for package, types in (("vision_msgs", _VISION_MSGS), ("hri_msgs", _HRI_MSGS)):
+        for name, fields in types.items():
+            added |= get_types_from_msg(fields.replace(", ", "\n"), f"{package}/msg/{name}")
+    store.register(added)
     return store
 
 

@@ -1,0 +1,136 @@
+"""The replay's own poses come back as a reference, in every form, and must show no error."""
+
+import numpy as np
+import pytest
+from support.bags import FRAME_ID, START_NS, TYPES, camera_messages, read_csv, write_bag
+
+from headpose_ros.cli.main import main
+from headpose_ros.geometry.rotations import from_rotation_vector
+from headpose_ros.replay.typestore import standard_typestore
+from headpose_ros.tracking.transform import Transform
+
+MOUNT = Transform((0.1, 0.0, 0.3), from_rotation_vector((0.3, -1.0, 2.0)))
+
+
+@pytest.fixture(scope="module")
+def own_table(bag, tmp_path_factory):
+    path = tmp_path_factory.mktemp("own") / "own.csv"
+    assert main(["replay", str(bag), "--csv", str(path)]) == 0
+    return path
+
+
+@pytest.fixture
+def poses(own_table):
+    return {
+        int(row["stamp_ns"]): Transform.of(
+            ([row[f"{axis}_m"] for axis in "xyz"], [row[f"q{axis}"] for axis in "xyzw"])
+        )
+        for row in read_csv(own_table)
+    }
+
+
+def tf(parent, child, stamp, pose, topic="/tf"):
+    transform = TYPES.transform(TYPES.header(stamp, parent), child, *pose)
+    return topic, stamp + 10, TYPES.TFMessage(transforms=[transform])
+
+
+def assert_exact(summary, count=12, placed=True):
+    assert (summary["count"], summary["coverage"]) == (count, 1)
+    assert summary["rotation_error_deg"] < 0.01
+    assert summary["position_error_m"] == (pytest.approx(0, abs=1e-4) if placed else None)
+
+
+def odometry(header, pose):
+    types = standard_typestore().types
+    still = types["geometry_msgs/msg/Twist"](TYPES.Vector3(), TYPES.Vector3())
+    twist = types["geometry_msgs/msg/TwistWithCovariance"](still, np.zeros(36))
+    uncertain = TYPES.PoseWithCovariance(pose=TYPES.pose(*pose))
+    return types["nav_msgs/msg/Odometry"](header, "head", uncertain, twist)
+
+
+FORMS = {
+    "pose": lambda h, p: TYPES.PoseStamped(header=h, pose=TYPES.pose(*p)),
+    "array": lambda h, p: TYPES.PoseArray(header=h, poses=[TYPES.pose(*p)]),
+    "transform": lambda h, p: TYPES.transform(h, "head", *p),
+    "odometry": odometry,
+    "unstamped": lambda h, p: TYPES.pose(*p),
+    "no position": lambda h, p: TYPES.PoseStamped(header=h, pose=TYPES.pose((0, 0, 0), p.rotation)),
+    "quaternion, no position": lambda h, p: TYPES.QuaternionStamped(
+        header=h, quaternion=TYPES.quaternion(p.rotation)
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_topic(replay, poses, tmp_path, form):
+    truth = [("/truth", t, FORMS[form](TYPES.header(t, FRAME_ID), p)) for t, p in poses.items()]
+    summary = replay.json(
+        write_bag(tmp_path / "bag", camera_messages() + truth), "--reference", "truth"
+    )
+    assert_exact(summary, placed="no position" not in form)
+
+
+def test_a_topic_in_another_frame_goes_through_tf(replay, poses, tmp_path):
+    truth = [
+        ("/truth", t, FORMS["pose"](TYPES.header(t, "base"), MOUNT.after(p)))
+        for t, p in poses.items()
+    ]
+    apart = write_bag(tmp_path / "apart", camera_messages() + truth)
+    summary = replay.json(apart, "--reference", "/truth")
+    assert "TF does not connect base" in summary["notes"][0]
+    assert summary["rotation_error_deg"] > 90
+    truth.append(tf("base", FRAME_ID, 0, MOUNT, "/tf_static"))
+    assert_exact(
+        replay.json(write_bag(tmp_path / "bag", camera_messages() + truth), "--reference", "/truth")
+    )
+
+
+def test_tf_frames_of_a_moving_camera_with_a_dropout(replay, poses, tmp_path):
+    messages = camera_messages()
+    for number, (stamp, pose) in enumerate(poses.items()):
+        rig = Transform((0.01 * number, 1, 2), from_rotation_vector((0, 0.05 * number, 1)))
+        messages.append(tf("world", "head", stamp, rig.after(MOUNT).after(pose)))
+        if number < 8:
+            messages.append(tf("/world", "rig", stamp, rig))
+    messages.append(tf("rig", "lens", 0, MOUNT, "/tf_static"))
+    bag = write_bag(tmp_path / "bag", messages)
+    assert_exact(replay.json(bag, "--reference", "head", "--camera-frame", "lens"), count=8)
+    assert "does not connect" in replay.error(bag, "--reference", "head", "--camera-frame", "typo")
+    assert "its frames: head, lens, rig, world" in replay.error(bag, "--reference", "haed")
+
+
+def test_its_own_table(replay, bag, own_table):
+    assert_exact(replay.json(bag, "--reference", own_table))
+
+
+@pytest.mark.parametrize("clock", ["frame", "stamp_s", "time_s"])
+def test_a_spreadsheets_table_of_angles(replay, bag, own_table, tmp_path, clock):
+    lines = ["Session 1;;;", f"{clock};Yaw (deg);Pitch (deg);Roll (deg)"]
+    for row in read_csv(own_table):
+        stamp = int(row["stamp_ns"])
+        time = {"frame": row["frame"], "stamp_s": stamp / 1e9, "time_s": (stamp - START_NS) / 1e9}
+        angles = [row[f"{name}_deg"] for name in ("yaw", "pitch", "roll")]
+        lines.append(
+            ";".join([str(time[clock]), *(["NaN", "", ""] if row["frame"] == "5" else angles)])
+        )
+    text = "\r\n".join(lines).replace(".", ",")
+    (tmp_path / "truth.csv").write_text(text, encoding="utf-8-sig")
+    assert_exact(replay.json(bag, "--reference", tmp_path / "truth.csv"), count=11, placed=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("t,yaw,pitch,roll\n0,0,0,0", "needs one of the columns"),
+        ("stamp_ns,qx,qy,qz,qw\n1.7E+18,0,0,0,1\n1.7E+18,0,0,0,1", "row 3: the same stamp_ns"),
+        ("frame,qx,qy,qz,qw\n0,0,0,0,1\n1,0,0,,1", "row 3: fill in all"),
+        ("frame,qx,qy,qz,qw\n0,10,20,30,1", "row 2: the quaternion's length"),
+        ("stamp_s,qx,qy,qz,qw\n1700000000000000000,0,0,0,1", "check its unit"),
+    ],
+)
+def test_a_doubtful_table_is_refused_before_the_replay(replay, bag, tmp_path, text, said):
+    (tmp_path / "truth.csv").write_text(text)
+    assert said in replay.error(
+        bag, "--reference", tmp_path / "truth.csv", "--csv", tmp_path / "o.csv"
+    )
+    assert not (tmp_path / "o.csv").exists()
