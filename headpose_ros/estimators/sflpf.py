@@ -6,6 +6,7 @@ Equation numbers are those of the paper, which docs/sflpf.md cites.
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from math import pi
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from headpose_ros.features.patch import cut_patches
 from headpose_ros.features.steerable import Steerable, SteerableSettings
 from headpose_ros.files import PathLike
 from headpose_ros.geometry.boxes import Window
+from headpose_ros.geometry.rotations import Vector
 
 MAX_POSES = 2048
 _BLOCK = 2**16  # differences at a time, so that the work stays in the processor's cache
@@ -70,6 +72,25 @@ class Templates:
         return features if self.projection is None else features @ self.projection
 
 
+class _Grid:
+    """Each angle takes few values, U in all, so expected errors need no K×K table."""
+
+    def __init__(self, poses: Array) -> None:
+        values, places = zip(*(np.unique(a, return_inverse=True) for a in poses.T), strict=True)
+        columns = np.transpose(places) + np.cumsum([0, len(values[0]), len(values[1])])
+        self.poses = [(a, b, c) for a, b, c in poses.tolist()]
+        self.columns = columns.tolist()
+        """(K, 3): which of the values each pose has."""
+        self.gaps = np.hstack([abs(a[:, None] - v) for a, v in zip(poses.T, values, strict=True)])
+        """(K, U): from each pose to each value."""
+        self.members = np.zeros(self.gaps.shape[::-1])
+        """(U, K): 1 where a pose has a value."""
+        self.members[columns, np.arange(len(poses))[:, None]] = 1
+        step = np.median(np.concatenate([np.diff(v) for v in values]))
+        self.cell = float(step**2 / 12)
+        """The variance of an angle that is spread evenly over one step of the grid."""
+
+
 @dataclass(frozen=True, eq=False)
 class SflpfModel:
     """Gives each of K poses a probability, and chooses one.
@@ -95,6 +116,7 @@ class SflpfModel:
         if not (
             count <= MAX_POSES
             and self.poses.shape == (count, 3)
+            and 0 < np.ptp(self.poses, axis=0).max() < 100
             and self.templates.means.shape == (count, self.steerable.settings.dimension)
             and self.rates.shape == self.log_normalisers.shape == (count,)
             and 0.25 <= self.margin <= 4
@@ -119,11 +141,26 @@ class SflpfModel:
 
         The median is the pose of least expected absolute error, summed over the angles.
         """
-        return (probabilities @ self._errors).argmin(1) if self.median else probabilities.argmax(1)
+        if not self.median:
+            return probabilities.argmax(1)
+        return (probabilities @ self._grid.gaps @ self._grid.members).argmin(1)
+
+    def answers(self, probabilities: Array) -> list[tuple[Vector, Vector]]:
+        """Each face's chosen pose, and the variance of each of its angles.
+
+        The distribution has long tails, which would inflate a second moment. So a variance is that
+        of the Gaussian with the same mean absolute error, plus that of the pose's own cell.
+        """
+        grid, results = self._grid, []
+        chosen, errors = self.choose(probabilities).tolist(), (probabilities @ grid.gaps).tolist()
+        for index, error in zip(chosen, errors, strict=True):
+            a, b, c = [pi / 2 * error[column] ** 2 for column in grid.columns[index]]
+            results.append((grid.poses[index], (a + grid.cell, b + grid.cell, c)))
+        return results
 
     @cached_property
-    def _errors(self) -> Array:
-        return np.abs(self.poses[:, None] - self.poses).sum(2)
+    def _grid(self) -> "_Grid":
+        return _Grid(self.poses)
 
     def template_pictures(self) -> Array:
         """Each pose's mean response to each filter, signed: (K, orientations, side, side)."""

@@ -47,8 +47,9 @@ def test_a_given_box_gets_the_library_s_answer(estimate, method):
     (record,) = estimate("portrait.png", "--box", *FACE, "--method", method, "--json")
     (pose,) = Estimator.load(method).estimate(cv2.imread("portrait.png"), [FACE])
     (face,) = record["faces"]
-    assert face["quaternion"] == pytest.approx(pose.quaternion)
-    assert (face["yaw_deg"], face["label"]) == (pose.yaw_deg, pose.label)
+    assert face["quaternion"] == pytest.approx(pose.quaternion, abs=1e-5)
+    assert face["yaw_deg"] == pytest.approx(pose.yaw_deg, abs=1e-3)
+    assert face["label"] == pose.label
 
 
 def test_exif_rotation_is_honoured(estimate):

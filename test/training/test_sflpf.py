@@ -93,6 +93,14 @@ def test_the_median_lies_between_two_likely_poses():
     assert replace(model, median=False).choose(split) == [0]
 
 
+def test_an_answer_s_variance_is_its_cell_s_and_grows_little_with_a_far_tail():
+    model = fit_sflpf(*stripes(50), POSES, SMALL)
+    (pose, sure), (_, tailed) = model.answers(np.array([[1.0, 0, 0, 0, 0], [0.9, 0, 0, 0, 0.1]]))
+    assert pose == tuple(POSES[0])
+    assert np.degrees(np.sqrt(sure)) == pytest.approx([15 / 12**0.5, 15 / 12**0.5, 0])
+    assert np.degrees(np.sqrt(tailed[0] - sure[0])) == pytest.approx(6 * (np.pi / 2) ** 0.5)
+
+
 def test_poses_without_samples_are_left_out():
     patches, classes = stripes(100)
     model = fit_sflpf(patches[classes != 1], classes[classes != 1], POSES, SMALL)
