@@ -27,6 +27,7 @@
 
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-skimage</exec_depend>
   <exec_depend>python3-threadpoolctl</exec_depend>
@@ -34,7 +35,6 @@
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
-  <test_depend>python3-jinja2</test_depend>
   <test_depend>python3-matplotlib</test_depend>
   <test_depend>python3-pytest</test_depend>
 

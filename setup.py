@@ -31,6 +31,7 @@ setup(
     install_requires=[
         "numpy>=1.21",
         "opencv-python-headless>=4.5.4",
+        "pillow>=9",
         "PyYAML>=5.4",
         "scikit-image>=0.18",
         "scipy>=1.8",
@@ -38,8 +39,13 @@ setup(
         "tqdm>=4.57",
     ],
     extras_require={
-        "replay": ["rosbags>=0.11", "jinja2>=3", "matplotlib>=3.5"],
-        "report": ["jinja2>=3", "matplotlib>=3.5"],
+        "replay": [
+            "rosbags>=0.11.9",
+            "lz4",
+            'backports.zstd; python_version < "3.14"',
+            "matplotlib>=3.5",
+        ],
+        "report": ["matplotlib>=3.5"],
         "bench": ["onnxruntime>=1.16"],
         "teacher": ["mediapipe==0.10.14"],
         "test": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],

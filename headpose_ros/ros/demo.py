@@ -1,0 +1,149 @@
+"""Start the real node, send it pictures over DDS, and show the poses that come back."""
+
+import argparse
+import math
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import cv2
+from skimage.data import astronaut
+
+from headpose_ros.arrays import Array
+from headpose_ros.datasets.video import Video
+from headpose_ros.errors import HeadposeError, InputError
+from headpose_ros.files import atomic_path
+from headpose_ros.geometry.rotations import angles_deg
+from headpose_ros.messages.images import frame_of
+from headpose_ros.messages.inputs import quaternion_of, vector_of
+from headpose_ros.ros.interfaces import TYPES, image_message
+from headpose_ros.ros.probe import Probe
+from headpose_ros.ros.process import NODE, Child, ros_arguments
+
+_RATE_HZ = 15
+_SHOW_EVERY_S = 0.5
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="./run demo", description=__doc__)
+    parser.add_argument("--seconds", type=float, help="default: 10, or all of --source")
+    parser.add_argument("--source", help="a webcam's number, a video or a folder of images")
+    parser.add_argument("--method", choices=("gllim", "sflpf"), default="gllim")
+    parser.add_argument("--save", type=Path, metavar="FILE", help="write an annotated picture")
+    parser.add_argument("--overwrite", action="store_true", help="replace that file if it exists")
+    args = parser.parse_args(argv)
+    if args.seconds is not None and not args.seconds > 0:
+        parser.error("--seconds must be more than 0")
+    try:
+        if args.save is None:
+            demo = _run(args)
+        elif not cv2.haveImageWriter(str(args.save)):
+            raise InputError(f"{args.save}: name a picture file, such as demo.png")
+        else:
+            with atomic_path(args.save, args.overwrite) as temporary:
+                demo = _run(args)
+                temporary.write_bytes(cv2.imencode(args.save.suffix, demo.picture())[1])
+            print(f"saved {args.save}")
+    except (HeadposeError, OSError) as error:
+        print(f"demo: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    print(f"{demo.sent} frames sent, {demo.received} poses received")
+    return 0 if demo.received or args.source else 1
+
+
+def moving_portrait() -> Iterator[tuple[int, Array]]:
+    """NASA's portrait of Eileen Collins, as it drifts, tilts and comes closer."""
+    portrait = cv2.cvtColor(astronaut(), cv2.COLOR_RGB2BGR)
+    for number in count():
+        t = number / _RATE_HZ
+        motion = cv2.getRotationMatrix2D((224, 120), 20 * math.sin(t), 1.2 + 0.2 * math.sin(t / 2))
+        motion[:, 2] += (96 + 110 * math.sin(0.7 * t), 80 + 25 * math.sin(1.3 * t))
+        image = cv2.warpAffine(portrait, motion, (640, 480), borderMode=cv2.BORDER_REPLICATE)
+        yield round(t * 1e9), image
+
+
+class _Demo:
+    def __init__(self, probe: Probe, namespace: str, with_picture: bool) -> None:
+        self.sent = self.received = self._answered = 0
+        self._probe, self._shown_at, self._in_view = probe, 0.0, False
+        self._label, self._overlay = "", None
+        node = probe.node
+        self._camera = node.create_publisher(TYPES.Image, f"{namespace}/image", 5)
+        listeners = {
+            "label": (TYPES.String, self._on_label),
+            "poses": (TYPES.PoseArray, self._on_poses),
+        }
+        if with_picture:
+            listeners["overlay"] = (TYPES.Image, self._on_overlay)
+        for name, (kind, callback) in listeners.items():
+            node.create_subscription(kind, f"{namespace}/headpose/{name}", callback, 10)
+
+    def play(self, pictures: Iterator[tuple[int, Array]], seconds: float) -> None:
+        self._probe.wait(self._camera.get_subscription_count, "the node to start")
+        start, start_ns = time.monotonic(), time.time_ns()
+        for stamp_ns, picture in pictures:
+            if stamp_ns / 1e9 >= seconds:
+                break
+            self._probe.spin(start + stamp_ns / 1e9 - time.monotonic())
+            header = TYPES.header(start_ns + stamp_ns, "camera_optical_frame")
+            self._camera.publish(image_message(picture, header))
+            self.sent += 1
+            answered = self._answered
+            self._probe.poll(lambda: self._answered > answered, 2.0)  # noqa: B023
+        self._probe.spin(0.3)
+
+    def picture(self) -> Array:
+        if self._overlay is None:
+            raise HeadposeError("the node sent no picture to save")
+        frame = frame_of(self._overlay)
+        return frame.bgr(0, 0, frame.width, frame.height)
+
+    def _on_label(self, message: Any) -> None:
+        self._label = message.data
+
+    def _on_overlay(self, message: Any) -> None:
+        if self._in_view or not self.received:
+            self._overlay = message
+
+    def _on_poses(self, message: Any) -> None:
+        self._answered += 1
+        self.received += len(message.poses)
+        self._in_view = bool(message.poses)
+        if time.monotonic() - self._shown_at < _SHOW_EVERY_S:
+            return
+        self._shown_at = time.monotonic()
+        for pose in message.poses:
+            quaternion, position = quaternion_of(pose.orientation), vector_of(pose.position)
+            yaw, pitch, roll = angles_deg(quaternion, position)
+            print(
+                f"frame {self.sent:4}  yaw {yaw:+6.1f}  pitch {pitch:+6.1f}  roll {roll:+6.1f}  "
+                f"{math.hypot(*position):4.2f} m  "
+                f"quaternion ({', '.join(f'{part:+.2f}' for part in quaternion)})  "
+                f"{self._label if len(message.poses) == 1 else ''}",
+                flush=True,
+            )
+        if not message.poses:
+            print(f"frame {self.sent:4}  no face in view", flush=True)
+
+
+def _run(args: argparse.Namespace) -> _Demo:
+    pictures = moving_portrait() if args.source is None else iter(Video(args.source))
+    namespace = f"/demo_{os.getpid()}"
+    command = [*NODE, *ros_arguments({"method": args.method}, {"__ns": namespace})]
+    with Child(command) as node, Probe() as probe:
+        probe.watched.append(node)
+        demo = _Demo(probe, namespace, with_picture=args.save is not None)
+        with suppress(KeyboardInterrupt):
+            demo.play(pictures, args.seconds or (10.0 if args.source is None else math.inf))
+    return demo
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,108 @@
+"""What the node tells of itself: the log's warnings and `/diagnostics`."""
+
+import time
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+
+_REPEAT_S = 30.0  # how soon a fault of one kind is logged again
+_LINGER_S = 3.0  # how long a fault stays in the diagnostics
+
+
+class Traffic:
+    """Counts the images since the node was activated."""
+
+    def __init__(self, now: float) -> None:
+        self.received = self.processed = self.dropped = 0
+        self._latencies_ns: deque[int] = deque(maxlen=1000)
+        self._last_number, self._last_stamp_ns = 0, 0
+        self._gaps_ns: deque[int] = deque(maxlen=100)
+        self._reported = (now, 0, 0)
+
+    def receive(self, stamp_ns: int, number: int | None) -> None:
+        """`number` is the publisher's own count, where the middleware tells it."""
+        self.received += 1
+        if number:
+            if self._last_number:
+                self.dropped += max(number - self._last_number - 1, 0)
+            self._last_number = number
+        elif 0 < (gap := stamp_ns - self._last_stamp_ns) < 1e9:
+            self._gaps_ns.append(gap)
+            self.dropped += round(gap / min(self._gaps_ns)) - 1
+        self._last_stamp_ns = stamp_ns
+
+    def change_source(self) -> None:
+        self._last_number = 0
+        self._gaps_ns.clear()
+
+    def finish(self, received_ns: int) -> None:
+        self.processed += 1
+        self._latencies_ns.append(time.time_ns() - received_ns)
+
+    def report(self, now: float) -> dict[str, object]:
+        """Rates since the last report, latency over the last 1000 frames, and totals."""
+        then, arrived, processed = self._reported
+        self._reported = (now, self.received + self.dropped, self.processed)
+        seconds = max(now - then, 1e-3)
+        latencies = sorted(self._latencies_ns) or [0]
+        return {
+            "input_rate_hz": f"{(self.received + self.dropped - arrived) / seconds:.1f}",
+            "output_rate_hz": f"{(self.processed - processed) / seconds:.1f}",
+            "latency_median_ms": f"{latencies[len(latencies) // 2] / 1e6:.2f}",
+            "latency_p99_ms": f"{latencies[len(latencies) * 99 // 100] / 1e6:.2f}",
+            "frames_processed": self.processed,
+            "frames_dropped": self.dropped,
+            "frames_skipped": self.received - self.processed,
+        }
+
+
+class Health:
+    def __init__(self, node: Any) -> None:
+        self._node = node
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._standing: set[str] = set()
+        self._logged_at: dict[str, float] = {}
+        self._fault, self._fault_at = "", 0.0
+
+    def fault(self, text: str, now: float) -> None:
+        """A message could not be used. Faults that differ only in their numbers are one kind."""
+        self._fault, self._fault_at = text.splitlines()[0], now
+        kind = "".join(filter(str.isalpha, text))
+        self._logged_at = {k: at for k, at in self._logged_at.items() if now - at < _REPEAT_S}
+        if kind not in self._logged_at and len(self._logged_at) < 20:
+            self._logged_at[kind] = now
+            self._node.get_logger().warning(text)
+
+    def log(self, problems: Mapping[str, str]) -> None:
+        """Warn of each problem as it arises."""
+        for problem in problems.values():
+            if problem not in self._standing:
+                self._node.get_logger().warning(problem)
+        self._standing = set(problems.values())
+
+    def publish(
+        self, now: float, source: str, values: Mapping[str, object], problems: Mapping[str, str]
+    ) -> None:
+        if not self._publisher.get_subscription_count():
+            return
+        if self._fault and now - self._fault_at < _LINGER_S:
+            problems = {"input": self._fault, **problems}
+        level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.ERROR if problems.keys() & {"image", "ros4hri"} else level,
+            name=f"{self._node.get_fully_qualified_name()}: head pose",
+            message=" | ".join(problems.values()) or "ok",
+            hardware_id=source,
+            values=[
+                *(KeyValue(key=key, value=str(value)) for key, value in values.items()),
+                *(KeyValue(key=f"problem: {key}", value=text) for key, text in problems.items()),
+            ],
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(report)
+
+    def close(self) -> None:
+        self._node.destroy_publisher(self._publisher)
