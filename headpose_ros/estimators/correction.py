@@ -1,7 +1,7 @@
 """Algorithm 1: GLLiM maps a window's HOG to a pose and to a better window, again and again."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from math import cos, exp, hypot, sin, sqrt
 from typing import NamedTuple
@@ -99,6 +99,7 @@ class GllimModel:
     corrected box gets that shape. With None, the patch is stretched over the box as it is.
     `iterations` is the default limit on passes. The corrected window is `side_m` wide on an
     average adult, whose sellion lies at `sellion_m` from its centre, in the face's frame.
+    `person_sigma` widens each pose response, for how people differ in what is straight ahead.
     """
 
     stages: tuple[Stage, ...]
@@ -106,7 +107,8 @@ class GllimModel:
     box_aspect: float | None = 0.8
     iterations: int = 3
     side_m: float = 0.16
-    sellion_m: Vector = (0.04, 0.0, 0.025)
+    sellion_m: Vector = (0.032, 0.0, 0.035)
+    person_sigma: Vector = (0.0, 0.0, 0.0)
 
     def __post_init__(self) -> None:
         if not (
@@ -115,8 +117,7 @@ class GllimModel:
             and (self.box_aspect is None or 0.2 <= self.box_aspect <= 5)
             and self.iterations in range(MAX_ITERATIONS + 1)
             and 0 < self.side_m < 10
-            and len(self.sellion_m) == 3
-            and hypot(*self.sellion_m) < 10
+            and all(len(v) == 3 and hypot(*v) < 10 for v in (self.sellion_m, self.person_sigma))
         ):
             raise ValueError(f"unusable settings of a GLLiM model: {self._settings()}")
 
@@ -146,13 +147,15 @@ class GllimModel:
     def _reading(self, window: Window, mean: list[float], covariance: list[list[float]]) -> Reading:
         a, b, c, dx, dy, growth, *assessment = mean
         turn = c if self.response == "swing" else 0.0
-        face_score = None
+        p, q, r, face_score = 1.0, 1.0, 1.0, None
         if assessment:
             p, q, r, odds = [exp(x if x < 30 else 30) for x in assessment]
-            (pp, pq, pr), (_, qq, qr), (_, _, rr) = covariance
-            pq, pr, qr = pq * p * q, pr * p * r, qr * q * r
-            covariance = [[pp * p * p, pq, pr], [pq, qq * q * q, qr], [pr, qr, rr * r * r]]
             face_score = odds / (1 + odds)
+        (pp, pq, pr), (_, qq, qr), (_, _, rr) = covariance
+        pq, pr, qr = pq * p * q, pr * p * r, qr * q * r
+        u, v, w = self.person_sigma
+        pp, qq, rr = pp * p * p + u * u, qq * q * q + v * v, rr * r * r + w * w
+        covariance = [[pp, pq, pr], [pq, qq, qr], [pr, qr, rr]]
         moved = corrected(window, dx, dy, growth, turn)
         pose = (a, b, moved.angle if self.response == "swing" else c + window.angle)
         return Reading(moved, pose, covariance, face_score, hypot(dx, dy, growth / 2, turn / 2))
@@ -184,8 +187,7 @@ class GllimModel:
         return readings
 
     def _settings(self) -> dict[str, object]:
-        names = ("response", "box_aspect", "iterations", "side_m", "sellion_m")
-        return {name: getattr(self, name) for name in names}
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "stages"}
 
     def save(self, path: PathLike, overwrite: bool = True) -> None:
         stages = [
@@ -210,4 +212,5 @@ class GllimModel:
                 }
                 hog = HogSettings(**{**stage["hog"], "grids": tuple(stage["hog"]["grids"])})
                 stages.append(Stage(InverseGllim(**own), hog, stage["margin"], stage["median"]))
-            return cls(tuple(stages), **{**meta, "sellion_m": tuple(meta["sellion_m"])})
+            settings = {k: tuple(v) if isinstance(v, list) else v for k, v in meta.items()}
+            return cls(tuple(stages), **settings)

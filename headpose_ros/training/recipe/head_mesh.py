@@ -80,9 +80,12 @@ class HeadMesh:
             for points in (self.rest, aligned[anchors])
         )
         self._spread = near @ np.linalg.inv(among + 0.03 * np.eye(len(anchors)))
-        x, _, z = self.rest.T
+        x, y, z = self.rest.T
         jaw = np.interp(x, [-0.06, -0.03, 0.02], [-0.04, -0.075, -0.1])
         self._on_face = _ramp(x, -0.055, -0.035) * _ramp(z - jaw, -0.012, 0.004)
+        self._on_side = (
+            _ramp(np.abs(y), 0.03, 0.05) * _ramp(x, -0.11, -0.08) * _ramp(z, -0.13, -0.1)
+        )
         self._on_body = _ramp(jaw - z, 0.008, 0.06)
 
     def _aligned(self, points: Array, features: Array) -> Array:
@@ -116,8 +119,10 @@ class HeadMesh:
         points = points + 0.3 * (warp + warp[self._mirror] * _FLIP)
 
         normals = self.normals(points)
-        trust = self._on_face * _ramp(normals @ turn[0], 0.05, 0.4)
-        trust *= _ramp(np.minimum(*np.minimum(places, 1 - places).T), 0, 0.04)
+        # A photograph from the side also shows the ear, the hair and the neck as they are.
+        trust = np.maximum(self._on_face, _ramp(np.abs(turn[0, 1]), 0.35, 0.55) * self._on_side)
+        trust *= _ramp(normals @ turn[0], 0.05, 0.4)
+        trust *= _ramp(np.minimum(*np.minimum(places, 1 - places).T), 0, 0.06)
         far_side = _ramp(-points[:, 1] * np.sign(turn[0, 1]), 0, 0.012)
         trust *= 1 - far_side * _ramp(np.abs(turn[0, 1]), 0.2, 0.4)  # the nose hides part of it
         mirrored = trust[self._mirror] * (1 - trust)

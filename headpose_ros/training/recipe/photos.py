@@ -11,8 +11,6 @@ from headpose_ros.datasets.images import read_image
 from headpose_ros.training.recipe.canonical import CanonicalFace
 from headpose_ros.training.recipe.faces import SIDE_PX, SIZE, Faces, mirrored
 
-FAIRFACE_BOX = (112.0, 101.0, 200.0)
-"""Where a face usually is in FairFace's crops of 224 px: centre and side."""
 _MAX_DISAGREEMENT = np.radians(7)
 
 

@@ -58,13 +58,14 @@ class Renderer:
             raise HeadposeError(
                 f"no OpenGL ({error}); install libegl-dev, libgl-dev and libgl1-mesa-dri"
             ) from error
+        self.mesh = mesh
         gl.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         gl.front_face = "cw"  # rows are drawn from the top, which mirrors the picture
         self._program = gl.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
         self._vertices = gl.buffer(reserve=len(mesh.rest) * 14 * 4)
         layout = [(self._vertices, "3f 3f 4f 4f", "point", "normal", "place", "share")]
         corners = gl.buffer(mesh.triangles.astype(np.int32).tobytes())
-        self._mesh = gl.vertex_array(self._program, layout, corners)
+        self._triangles = gl.vertex_array(self._program, layout, corners)
         self._target = gl.simple_framebuffer((SIZE, SIZE), components=1)
         self._target.use()
         self._photo = gl.texture((128, 128), 1)
@@ -99,6 +100,6 @@ class Renderer:
             for name, value in uniforms.items():
                 self._program[name] = value
             self._target.clear()
-            self._mesh.render()
+            self._triangles.render()
             self._target.read_into(picture, components=1)
         return pictures

@@ -9,7 +9,6 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.datasets.images import read_image
 from headpose_ros.training.recipe.faces import SIDE_PX, SIZE, Faces, to_rotations
-from headpose_ros.training.recipe.head_mesh import HeadMesh
 from headpose_ros.training.recipe.renderer import Renderer
 
 VIEWS = 3
@@ -17,8 +16,15 @@ VIEWS = 3
 _FROM_BEHIND = 0.03
 
 
+def worth_wearing(poses: Array, random: np.random.Generator) -> Array:
+    """The rows of the photographs to dress heads in. Those from the side make the best profiles."""
+    down, across = np.degrees(np.abs(poses[:, :2] - (0.05, 0))).T
+    chances = np.where(across > 25, 1.0, 0.55) * (down < 22) * (across < 58)
+    return np.flatnonzero(random.random(len(poses)) < chances)
+
+
 def random_poses(count: int, random: np.random.Generator) -> Array:
-    across = random.uniform(-100, 100, count) * random.uniform(0.75, 1.05, count)
+    across = random.uniform(-100, 100, count) * random.uniform(0.85, 1.05, count)
     behind = random.random(count) < _FROM_BEHIND
     across[behind] = np.sign(across[behind]) * random.uniform(140, 175, behind.sum())
     down = random.triangular(-72, 0, 72, count) * (1 - np.abs(across) / 250)
@@ -26,7 +32,6 @@ def random_poses(count: int, random: np.random.Generator) -> Array:
 
 
 def render(
-    mesh: HeadMesh,
     renderer: Renderer,
     paths: Sequence[Path],
     landmarks: Array,
@@ -37,7 +42,7 @@ def render(
     pictures = []
     for path, points, own in zip(paths, landmarks, poses.reshape(-1, VIEWS, 3), strict=True):
         photo = cv2.cvtColor(read_image(path), cv2.COLOR_BGR2GRAY)
-        head = mesh.dress(photo, points, random)
+        head = renderer.mesh.dress(photo, points, random)
         pictures.append(renderer.views(head, photo, to_rotations(own), random))
     return Faces(
         np.concatenate(pictures),

@@ -47,20 +47,25 @@ class Studio:
         random = self.random
         cropped = extent[2] - extent[0] < 0.8 * SIZE
         if cropped:
-            insets = [int(9 * random.random() ** 2) for _ in range(4)]
-        elif random.random() < 0.35:  # at the image's edge, or in a tight crop
-            insets = [random.randint(10, 40) for _ in range(4)]
+            insets = [int(7 * random.random() ** 2) for _ in range(4)]
+        elif random.random() < 0.45:  # as tight as FairFace, so that a crop says nothing either
+            x, y, inset = random.gauss(0, 5), random.gauss(3, 3), random.uniform(20, 34)
+            insets, cropped = [int(max(inset + shift, 0)) for shift in (x, y, -x, -y)], True
         else:
             insets = [0] * 4
         left, top = extent[0] + insets[0], extent[1] + insets[1]
         right, bottom = max(extent[2] - insets[2], left + 1), max(extent[3] - insets[3], top + 1)
         background = self._background()
-        inner = cv2.copyTo(source, source, background.copy())[top:bottom, left:right]
+        inner = source[top:bottom, left:right]
+        if not inner.all():  # a render, whose outline is jagged
+            outline = cv2.blur(cv2.compare(inner, 0, cv2.CMP_EQ), (3, 3))
+            inner = cv2.copyTo(inner, inner, background[top:bottom, left:right].copy())
+            cv2.copyTo(cv2.GaussianBlur(inner, (3, 3), 0), cv2.inRange(outline, 1, 254), inner)
         borders = (top, SIZE - bottom, left, SIZE - right)
         picture = cv2.copyMakeBorder(inner, *borders, cv2.BORDER_REPLICATE)
         if not cropped or random.random() < 0.3:
             return picture
-        grow = random.uniform(1.15, 1.5) / SIZE
+        grow = random.uniform(1.2, 1.6) / SIZE
         wide, tall = (right - left) * grow, (bottom - top) * grow
         place = np.array(
             [
