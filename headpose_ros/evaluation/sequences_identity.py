@@ -112,7 +112,10 @@ def crowd(new_tracker: NewTracker, runs: Runs, built_in: bool, scenes: int = 6) 
     kept, shown, shared = [], [], 0
     for scene in range(scenes):
         tracker, room = new_tracker(), backdrop(scene)
-        cast = [_excerpt(people[i], length, random) for i in random.permutation(len(people))[:10]]
+        cast = [
+            _excerpt(people[i], length, random)
+            for i in np.resize(random.permutation(len(people)), 10)
+        ]
         speeds = random.uniform(40, 100, len(cast)) / RATE_HZ
         lanes = 55 + 92 * (np.arange(len(cast)) // 2) + random.uniform(-8, 8, len(cast))
         scales = random.uniform(0.5, 0.65, len(cast))

@@ -11,6 +11,8 @@ from headpose_ros.tracking.appearance import STRANGER, STRANGER_AFTER_A_GAP, dif
 from headpose_ros.tracking.track import Track
 
 _SAME_FACE = 0.4  # centres this close, in sides of the larger window, show one face
+_REACH = 1.5  # how far a face may leap, in its sides
+_MOST_GROWTH = 0.5  # of the logarithm of its side
 
 
 class Sighting(NamedTuple):
@@ -77,26 +79,32 @@ def assign(
     """For a sighting, by index, the track that it continues. `looks` are their appearances."""
     costs = []
     for j, track in enumerate(tracks):
-        unseen = min(now - track.seen_at, 1.0)
-        reach = track.size * (1.2 + unseen) + 0.5 * hypot(*track.velocity) * unseen
-        stranger = STRANGER if track.measured else STRANGER_AFTER_A_GAP
         for i, (found, _, name) in enumerate(sightings):
-            x, y, width, height, _ = found.window
             if name and track.borrowed_id:
-                if name == track.id:
-                    costs.append((-1.0, i, j))
-                continue
-            distance = hypot(x - track.window.x, y - track.window.y)
-            if distance > reach:
-                continue
-            growth = abs(log(sqrt(width * height) / track.size))
-            unlike = difference(looks[i], track.appearance)
-            # A face that is partly covered does not look like itself.
-            if growth < 0.5 and (
-                unlike < stranger or (track.crowded and distance < track.size / 2)
-            ):
-                costs.append((distance / track.size + 2 * growth + 2 * unlike / STRANGER, i, j))
+                cost = -1.0 if name == track.id else None
+            else:
+                cost = _cost(track, found, looks[i], now)
+            if cost is not None:
+                costs.append((cost, i, j))
     return _cheapest(costs)
+
+
+def _cost(track: Track, found: Measurement, look: Array, now: float) -> float | None:
+    """How badly a face fits a track in place, size, pose and colours. None if it cannot be."""
+    x, y, width, height, _ = found.window
+    unseen = min(now - track.seen_at, 1.0)
+    distance = hypot(x - track.window.x, y - track.window.y) / track.size
+    if distance > _REACH + unseen * (1 + hypot(*track.velocity) / (2 * track.size)):
+        return None
+    growth = abs(log(sqrt(width * height) / track.size))
+    unlike = difference(look, track.appearance)
+    unlike /= STRANGER if track.measured else STRANGER_AFTER_A_GAP
+    partly_covered = track.crowded and distance < 0.5  # and so does not look like itself
+    if growth > _MOST_GROWTH or (unlike >= 1 and not partly_covered):
+        return None
+    a, b, _ = track.estimate.pose
+    turn = hypot(found.pose[0] - a, found.pose[1] - b)
+    return distance + 2 * growth + 3 * unlike**2 + min(turn, 0.5) + (0.0 if track.measured else 0.3)
 
 
 def _cheapest(costs: list[tuple[float, int, int]]) -> dict[int, int]:

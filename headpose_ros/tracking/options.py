@@ -1,6 +1,7 @@
 """What a user may change about tracking."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.camera import ASSUMED_FIELD_OF_VIEW_DEG
@@ -13,7 +14,7 @@ class TrackerOptions:
     """Each option has the meaning of the node's parameter of the same name."""
 
     id_prefix: str = "f"
-    min_face_score: float = 0.5
+    min_face_score: float = 0.9
     max_faces: int = 100
     smoothing: float = 1.0
     label_hysteresis_deg: float = 3.0
@@ -35,3 +36,17 @@ class TrackerOptions:
             raise InputError(f"max_faces must be 1 to {MAX_FACES}, not {self.max_faces}")
         if not self.id_prefix[:1].isalpha():
             raise InputError(f"id_prefix must start with a letter, not {self.id_prefix!r}")
+
+    @cached_property
+    def weak_score(self) -> float:
+        """The face score that is enough with other evidence, or for a moment."""
+        return _times_odds(self.min_face_score, 1 / 8)
+
+    @cached_property
+    def sure_score(self) -> float:
+        """The face score that needs no second opinion."""
+        return _times_odds(self.min_face_score, 5)
+
+
+def _times_odds(probability: float, factor: float) -> float:
+    return factor * probability / (factor * probability + 1 - probability)

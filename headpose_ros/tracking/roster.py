@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import hypot, radians
 from typing import NamedTuple
 
+from headpose_ros.estimators.pose import Measurement
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.tracking.appearance import STRANGER, difference
 from headpose_ros.tracking.association import Sighting, assign, distinct, match_boxes, same_face
@@ -16,7 +17,6 @@ HIDDEN_MEMORY_S = 3.0
 """The same, for a face that is behind another."""
 DENIAL_S = 1.0
 """How long a track outlives the detector's word that nobody is there."""
-SURE_SCORE = 0.95
 _BORROWED_DENIAL_S = 0.3  # a tracker that gives ids has already waited out its own dropouts
 _PROFILE = radians(45)  # from here on, detectors miss real faces
 _CHECK_PERIOD_S = 0.2
@@ -32,6 +32,8 @@ class Report(NamedTuple):
     ids: Sequence[str] | None = None
     searched: Sequence[Track] | None = None
     """The tracks that the built-in detector should have seen. None for another detector."""
+    trusted: bool = False
+    """Whether the detector is known to make few false boxes."""
 
 
 class Roster:
@@ -49,10 +51,12 @@ class Roster:
         """Measure each track where it is expected, and return those that showed no face."""
         self._open, self._sightings, self.full = [], [], False
         lost: list[Track] = []
-        for track, (found, settled) in zip(self.tracks, reader.follow(self.tracks), strict=True):
+        for track, (found, settled) in zip(
+            self.tracks, reader.follow(self.tracks, now), strict=True
+        ):
             alone = reader.corrects and not track.crowded
-            if found and settled and alone and _looks_the_same(track, found.window, reader, now):
-                track.accept(found, now, reader.options.smoothing)
+            if found and settled and alone and _looks_the_same(track, found, reader, now):
+                track.accept(found, now, reader.options)
                 continue
             self._open.append(track)
             if found:
@@ -65,8 +69,8 @@ class Roster:
 
     def consider(self, report: Report, reader: Reader, now: float) -> None:
         """Let boxes confirm the tracks that they show, and look for a face in each of the rest."""
-        time, boxes, ids, searched = report
-        tracks = self.tracks
+        time, boxes, ids, searched, trusted = report
+        tracks, sure = self.tracks, reader.options.sure_score
         windows = [track.window_at(time) if time < now else track.window for track in tracks]
         matches = match_boxes(boxes, windows)
         fresh, shown = [], set()
@@ -78,6 +82,8 @@ class Roster:
             track, then = tracks[matches[index]], windows[matches[index]]
             shown.add(track)
             track.denied_since = None
+            if trusted:
+                track.trusted_at = now
             dx, dy = box.x - then.x, box.y - then.y
             if track.seen_at < now:
                 fresh.append((box._replace(x=track.window.x + dx, y=track.window.y + dy), name))
@@ -93,22 +99,26 @@ class Roster:
                 [found] = reader.acquire(
                     [box._replace(x=track.window.x + dx, y=track.window.y + dy)]
                 )
-                if found and found.face_score >= min(track.estimate.face_score, SURE_SCORE):
+                if found and found.face_score >= min(track.estimate.face_score, sure):
                     track.reseat(found.window)
         for track in tracks if searched is None else searched:
             if track not in shown and track.born_at <= time:
-                _deny(track, now)
+                _deny(track, now, sure)
         if fresh:
-            self._look_into(fresh, reader, late=time < now)
+            self._look_into(fresh, reader, time < now, trusted)
 
-    def _look_into(self, boxes: list[tuple[Window, str]], reader: Reader, late: bool) -> None:
+    def _look_into(
+        self, boxes: list[tuple[Window, str]], reader: Reader, late: bool, trusted: bool
+    ) -> None:
         room = max(0, reader.options.max_faces - len(self.tracks) + len(self._open))
         self.full = len(boxes) > room
         boxes = sorted(boxes, key=lambda each: -each[0].width * each[0].height)[: 2 * room]
         searches = _MOST_SEARCHES if late and reader.corrects else 0
         sightings = []
-        for (box, name), found in zip(boxes, reader.acquire([b for b, _ in boxes]), strict=True):
-            if searches and (found is None or not found.face_score >= SURE_SCORE):
+        for (box, name), found in zip(
+            boxes, reader.acquire([b for b, _ in boxes], trusted), strict=True
+        ):
+            if searches and (found is None or found.face_score < reader.options.sure_score):
                 searches -= 1  # the face may have moved since that image
                 found = next(iter(reader.search(box)), found)
             if found:
@@ -126,6 +136,8 @@ class Roster:
 
     def _assign(self, reader: Reader, now: float) -> None:
         taken = [track.window for track in self.tracks if track.seen_at == now]
+        if reader.corrects:  # else the detections stay first
+            self._sightings.sort(key=lambda sighting: -sighting.found.face_score)
         sightings = distinct(self._sightings, taken)
         looks = [reader.appearance(sighting.found.window) for sighting in sightings]
         pairs = assign(sightings, looks, self._open, now)
@@ -134,7 +146,7 @@ class Roster:
             if not (reader.corrects and track.crowded):
                 track.reseat(found.window, keep_place=True)
                 track.appearance, track.appearance_at = looks[index], now
-            track.accept(found, now, reader.options.smoothing)
+            track.accept(found, now, reader.options)
             if detected:
                 track.denied_since = None
             if name and name != track.id:
@@ -171,20 +183,22 @@ class Roster:
         track.id, track.borrowed_id = name, True
 
 
-def _looks_the_same(track: Track, window: Window, reader: Reader, now: float) -> bool:
+def _looks_the_same(track: Track, found: Measurement, reader: Reader, now: float) -> bool:
     """Checked a few times a second: another face, or none, may have taken its place."""
-    if now - track.appearance_at < _CHECK_PERIOD_S:
+    due = now - track.appearance_at >= _CHECK_PERIOD_S
+    if not due and found.face_score >= reader.options.min_face_score:
         return True
-    look = reader.appearance(window)
+    look = reader.appearance(found.window)
     if difference(look, track.appearance) >= STRANGER:
         return False
-    track.appearance, track.appearance_at = look, now
+    if due:
+        track.appearance, track.appearance_at = look, now
     return True
 
 
-def _deny(track: Track, now: float) -> None:
+def _deny(track: Track, now: float, sure: float) -> None:
     found = track.estimate
-    in_profile = hypot(*found.pose[:2]) > _PROFILE and found.face_score >= SURE_SCORE
+    in_profile = hypot(*found.pose[:2]) > _PROFILE and found.face_score >= sure
     if in_profile and not track.borrowed_id:
         track.denied_since = None
     elif track.denied_since is None:

@@ -1,132 +1,160 @@
 """When and where the built-in detector looks.
 
-It costs as much as fifty tracked faces, and a new face must change the picture. So it looks only
-where the picture has changed, outside the faces that are already tracked, and at all of it rarely.
+A search of the whole image costs as much as fifty tracked faces, and a new face must change the
+picture. So it looks where the picture has changed, around faces in doubt, and at all of it rarely.
 """
 
 from collections.abc import Sequence
 from math import sqrt
+from typing import NamedTuple
 
-import cv2
-import numpy as np
-
-from headpose_ros.arrays import Array
 from headpose_ros.detectors.base import Detector, Region
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Window
+from headpose_ros.tracking.changes import ChangeFinder
 from headpose_ros.tracking.reader import Reader
-from headpose_ros.tracking.roster import SURE_SCORE, Report
+from headpose_ros.tracking.roster import Report
 from headpose_ros.tracking.track import Track
 
-SWEEP_PERIODS = 8
+SWEEP_PERIODS = 10
 """The whole image is searched after this many periods, even if nothing has changed."""
-_VGA = 640 * 480
+_VGA_FACE, _VGA_PIXELS = 32, 640 * 480
+_LEGIBLE_FACE = 16.0
+_THOROUGH = 0.7  # of the smallest face: searched at its own size, one in ten is missed
+_SMALL_SHARE = 1 / 6  # of the image
+_MOST_SEARCHES = 4
 _LOST_PERIOD_S, _LOST_SEARCH_S = 0.1, 0.25
-_CELLS_A_FACE = 4  # across the smallest face
-_LEAST_CHANGE = 10  # grey levels
-_LEAST_CELLS = 3
-_LOST_REACH = 1.75  # window sides, each way
+_FACE_REACH, _DOUBT_REACH, _LOST_REACH = 0.75, 1.0, 1.75  # window sides, each way from the centre
+_EARLY_S = 1e-3  # stamps are rounded, and a period is often a whole number of frames
+
+
+class _Search(NamedTuple):
+    region: Region
+    min_face: float
 
 
 class Scanner:
     def __init__(self) -> None:
-        self._sketch: Array | None = None
-        """The picture in coarse cells, each as it was when the detector last saw it."""
-        self._again: Region | None = None
-        self._checked_at = self._swept_at = self._scanned_at = -1e9
+        self._changes = ChangeFinder()
+        self._again: list[Region] = []
+        self._checked_at = self._swept_at = self._urgent_at = -1e9
 
     def scan(
         self,
         detector: Detector,
-        frame: Frame,
-        now: float,
         reader: Reader,
+        now: float,
         tracks: Sequence[Track],
         lost: Sequence[Track],
     ) -> Report | None:
         """Run the detector if it is due, or at once around a face that is lost or in doubt."""
-        period_s = reader.options.detector_period_s
-        due = now - self._checked_at >= period_s - 1e-3
-        wanted = []
-        if due or now - self._scanned_at >= _LOST_PERIOD_S - 1e-3:
-            wanted = [track for track in lost if now - track.accounted_at <= _LOST_SEARCH_S]
-            wanted += [t for t in tracks if t.seen_at == now and _in_doubt(t, now, period_s)]
-        if not (due or wanted):
-            return None
-
-        usual = 32 * sqrt(frame.width * frame.height / _VGA)
-        regions, min_face = [], max(16.0, reader.options.min_face_px or usual)
-        if due:
+        frame, searches = reader.frame, []
+        if now - self._checked_at >= reader.options.detector_period_s - _EARLY_S:
             self._checked_at = now
-            known = [t.window for t in tracks if reader.corrects and t.seen_at == now]
-            regions = self._changes(frame, now, period_s, known, min_face / _CELLS_A_FACE)
-        if wanted and not regions:
-            min_face = max(16.0, 0.5 * min(track.size for track in wanted))
-        for track in wanted:
+            searches += self._for_new_faces(reader, now, tracks)
+        if now - self._urgent_at >= _LOST_PERIOD_S - _EARLY_S:
+            urgent = _for_old_faces(reader, now, tracks, lost)
+            self._urgent_at = now if urgent else self._urgent_at
+            searches += urgent
+        if not searches:
+            return None
+
+        searches = _merged(searches, frame)
+        boxes = [Window.of(box) for search in searches for box in detector.detect(frame, *search)]
+        # The other detectors miss many faces and invent many, so they cannot overrule a face score.
+        trusted = detector.name == "yunet"
+        searched = [
+            track
+            for track in tracks
+            if (trusted or track.estimate.face_score < reader.options.min_face_score)
+            and any(_shows(search, track, frame) for search in searches)
+        ]
+        return Report(now, boxes, None, searched, trusted)
+
+    def _for_new_faces(self, reader: Reader, now: float, tracks: Sequence[Track]) -> list[_Search]:
+        frame, options = reader.frame, reader.options
+        pixels = frame.width * frame.height
+        min_face = max(_LEGIBLE_FACE, options.min_face_px or _VGA_FACE * sqrt(pixels / _VGA_PIXELS))
+        known = [_around(t.window, _FACE_REACH) for t in tracks if t.seen_at == now]
+        changed = self._changes.find(frame, min_face, known if reader.corrects else [])
+        regions, self._again = changed + self._again, []
+        if now - self._swept_at >= SWEEP_PERIODS * options.detector_period_s - _EARLY_S:
+            self._swept_at = now
+            regions.append((0, 0, frame.width, frame.height))
+        searches = []
+        for region in regions:
+            # A change that touches a known face is most likely its own body, or its trail.
+            apart = not any(_overlap(region, face) for face in known)
+            thorough = apart and (not known or _area(region) <= _SMALL_SHARE * pixels)
+            searches.append(_Search(region, min_face * (_THOROUGH if thorough else 1.0)))
+            if thorough and region in changed and _area(region) < pixels:
+                self._again.append(region)  # a face that is just coming to rest is blurred
+        return searches
+
+
+def _for_old_faces(
+    reader: Reader, now: float, tracks: Sequence[Track], lost: Sequence[Track]
+) -> list[_Search]:
+    options = reader.options
+    wanted = [(track, _LOST_REACH) for track in lost if now - track.accounted_at <= _LOST_SEARCH_S]
+    for track in tracks:
+        doubtful = track.denied_since is not None or track.estimate.face_score < options.sure_score
+        rested = now - track.searched_at >= options.detector_period_s - _EARLY_S
+        if doubtful and rested and track.seen_at == now:
             track.searched_at = now
-            regions.append(_around(track.window, _LOST_REACH))
-        if not regions:
-            return None
-        lefts, tops, rights, bottoms = zip(*regions, strict=True)
-        left, top = max(0, min(lefts)), max(0, min(tops))
-        right, bottom = min(frame.width, max(rights)), min(frame.height, max(bottoms))
-        if right <= left or bottom <= top:
-            return None
-        self._scanned_at = now
-        boxes = detector.detect(frame, (left, top, right, bottom), min_face)
-
-        def missable(track: Track) -> bool:
-            a, b, c, d = _around(track.window, 0.5)
-            inside = left <= max(a, 0) and min(c, frame.width) <= right
-            inside &= top <= max(b, 0) and min(d, frame.height) <= bottom
-            # Only YuNet is good enough to overrule a sure face score.
-            sure = track.estimate.face_score >= SURE_SCORE
-            return not inside or (sure and (detector.name != "yunet" or track.size < min_face))
-
-        searched = [track for track in tracks if not missable(track)]
-        return Report(now, [Window.of(box) for box in boxes], None, searched)
-
-    def _changes(
-        self, frame: Frame, now: float, period_s: float, known: Sequence[Window], cell: float
-    ) -> list[Region]:
-        sketch = _sketch(frame, cell)
-        again, self._again = self._again, None
-        overdue = now - self._swept_at >= SWEEP_PERIODS * period_s - 1e-3
-        if overdue or self._sketch is None or self._sketch.shape != sketch.shape:
-            self._sketch, self._swept_at = sketch, now
-            return [(0, 0, frame.width, frame.height)]
-
-        changed = (cv2.absdiff(sketch, self._sketch) > _LEAST_CHANGE).view(np.uint8)
-        for window in known:
-            left, top, right, bottom = (max(0, round(v / cell)) for v in _around(window, 0.75))
-            changed[top:bottom, left:right] = 0
-            # Kept up to date, so that the face's own trail is all that it changes.
-            self._sketch[top:bottom, left:right] = sketch[top:bottom, left:right]
-        regions = [again] if again else []
-        if cv2.countNonZero(changed) >= _LEAST_CELLS:
-            x, y, width, height = cv2.boundingRect(changed)
-            self._sketch[y : y + height, x : x + width] = sketch[y : y + height, x : x + width]
-            margin = _CELLS_A_FACE + 0.1 * max(width, height)
-            edges = (x - margin, y - margin, x + width + margin, y + height + margin)
-            left, top, right, bottom = (round(edge * cell) for edge in edges)
-            # Once more next time: a face that has just come to rest was blurred now.
-            self._again = (left, top, right, bottom)
-            regions.append(self._again)
-        return regions
+            wanted.append((track, _DOUBT_REACH))
+    return [_Search(_around(track.window, reach), track.size / 2) for track, reach in wanted]
 
 
-def _in_doubt(track: Track, now: float, period_s: float) -> bool:
-    doubtful = track.denied_since is not None or track.estimate.face_score < SURE_SCORE
-    return doubtful and now - track.searched_at >= period_s - 1e-3
+def _merged(searches: Sequence[_Search], frame: Frame) -> list[_Search]:
+    """A few searches inside the image that cover all these, joined wherever that is no dearer."""
+    merged: list[_Search] = []
+    for search in sorted(searches, key=_cost, reverse=True):
+        region = _inside(search.region, frame)
+        if region[0] >= region[2] or region[1] >= region[3]:
+            continue
+        search = _Search(region, max(_LEGIBLE_FACE, search.min_face))
+        extra = [_cost(_joined(other, search)) - _cost(other) for other in merged]
+        if extra and (min(extra) <= _cost(search) or len(merged) == _MOST_SEARCHES):
+            index = extra.index(min(extra))
+            merged[index] = _joined(merged[index], search)
+        else:
+            merged.append(search)
+    return merged
 
 
-def _sketch(frame: Frame, cell: float) -> Array:
-    columns, rows = max(1, round(frame.width / cell)), max(1, round(frame.height / cell))
-    sampled = cv2.resize(frame.grey(0, 0, frame.width, frame.height), (2 * columns, 2 * rows))
-    return cv2.resize(sampled, (columns, rows), interpolation=cv2.INTER_AREA)
+def _cost(search: _Search) -> float:
+    """In the smallest face's areas; a call costs about 36 of them, however small its region."""
+    return max(36.0, _area(search.region) / search.min_face**2)
+
+
+def _joined(a: _Search, b: _Search) -> _Search:
+    lefts, tops, rights, bottoms = zip(a.region, b.region, strict=True)
+    return _Search((min(lefts), min(tops), max(rights), max(bottoms)), min(a.min_face, b.min_face))
+
+
+def _shows(search: _Search, track: Track, frame: Frame) -> bool:
+    """Whether a search should have found a track's face."""
+    left, top, right, bottom = search.region
+    a, b, c, d = _inside(_around(track.window, 0.5), frame)
+    large = _THOROUGH * track.size >= search.min_face
+    return large and left <= a and top <= b and c <= right and d <= bottom
 
 
 def _around(window: Window, sides: float) -> Region:
     x, y, width, height, _ = window
     dx, dy = sides * width, sides * height
     return (round(x - dx), round(y - dy), round(x + dx), round(y + dy))
+
+
+def _inside(region: Region, frame: Frame) -> Region:
+    left, top, right, bottom = region
+    return (max(0, left), max(0, top), min(frame.width, right), min(frame.height, bottom))
+
+
+def _overlap(a: Region, b: Region) -> bool:
+    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+
+
+def _area(region: Region) -> int:
+    return (region[2] - region[0]) * (region[3] - region[1])

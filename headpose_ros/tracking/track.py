@@ -10,6 +10,7 @@ from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.tracking.attention import Dwell
+from headpose_ros.tracking.options import TrackerOptions
 from headpose_ros.tracking.smoothing import RotationFilter
 from headpose_ros.tracking.transform import Transform
 
@@ -41,6 +42,8 @@ class Track:
         self.crowded = False
         self.born_at = self.seen_at = self.accounted_at = now
         """When it was last measured, and when last measured or hidden behind another face."""
+        self.trusted_at = now
+        """When its score, or a trusted detector, last said that it is a face."""
         self.denied_since: float | None = None
         """Since when the detector has looked here and seen nobody."""
         self.denied_at = self.anchored_at = self.searched_at = now
@@ -102,8 +105,10 @@ class Track:
         self.size, self.pull = sqrt(window.width * window.height), (0.0, 0.0)
         self.window = window._replace(x=self.window.x, y=self.window.y) if keep_place else window
 
-    def accept(self, found: Measurement, now: float, smoothing: float) -> None:
-        step, expected = now - self.seen_at, self.window
+    def accept(self, found: Measurement, now: float, options: TrackerOptions) -> None:
+        step, expected, smoothing = now - self.seen_at, self.window, options.smoothing
+        if found.face_score >= options.min_face_score:
+            self.trusted_at = now
         x, y, width, height, angle = found.window
         dx, dy, size = x - expected.x, y - expected.y, sqrt(width * height)
         lag = _CROWDED_VELOCITY_LAG_S

@@ -17,7 +17,7 @@ from headpose_ros.tracking.detections import Detections, usable
 from headpose_ros.tracking.head import MountedHead, TrackedHead
 from headpose_ros.tracking.mounting import Mounting, UprightFrame, upright_camera
 from headpose_ros.tracking.options import TrackerOptions
-from headpose_ros.tracking.reader import Reader
+from headpose_ros.tracking.reader import DOUBT_S, Reader
 from headpose_ros.tracking.roster import Report, Roster
 from headpose_ros.tracking.scanner import Scanner
 from headpose_ros.tracking.transform import Transform
@@ -138,7 +138,7 @@ class Tracker:
         reader = Reader(self.estimator, frame, self.options)
         lost = roster.follow(reader, now)
         if self.detector and not self.fed:
-            report = self._scanner.scan(self.detector, frame, now, reader, roster.tracks, lost)
+            report = self._scanner.scan(self.detector, reader, now, roster.tracks, lost)
         if report:
             roster.consider(report, reader, now)
         roster.settle(reader, now)
@@ -155,6 +155,7 @@ class Tracker:
                 track.may_coast
                 and track.frames >= _ESTABLISHED_FRAMES
                 and now - track.seen_at <= COAST_S
+                and now - track.trusted_at <= DOUBT_S
                 and 0 <= track.window.x < frame.width
                 and 0 <= track.window.y < frame.height
             ):
