@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count, cycle
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from headpose_ros.detectors.skin import SkinDetector
 from headpose_ros.errors import HeadposeError
 from headpose_ros.estimators.estimator import METHODS, Estimator
 from headpose_ros.estimators.pose import HeadPose
-from headpose_ros.features.frame import ArrayFrame
+from headpose_ros.features.frame import ArrayFrame, Frame
+from headpose_ros.geometry.boxes import Box
 from headpose_ros.messages.images import frame_of
 from headpose_ros.pipeline.drawing import draw
 from headpose_ros.pipeline.result import FrameResult
@@ -60,7 +62,7 @@ def image_cases() -> list[Case]:
         for face_px in (_FACE_PX, 6 * _FACE_PX) if size == UHD else (_FACE_PX,):
             bgr, boxes = scene(size, 1, face_px)
             for encoding in ("bgr8", "yuyv", "nv12"):
-                step = _tracking([Scene(image_message(bgr, encoding), boxes)], decode=frame_of)
+                step = _tracking([(image_message(bgr, encoding), boxes)], decode=frame_of)
                 cases.append(Case(f"{name} {encoding}, a {face_px} px face", step))
     for name, size, faces in (("640x480", VGA, 1), ("640x480", VGA, 10), ("4K", UHD, 1)):
         bgr, boxes = scene(size, faces, 64)
@@ -113,9 +115,9 @@ def _read(poses: Sequence[HeadPose | None], expected: int) -> object:
 
 
 def _tracking(
-    scenes: Sequence[Scene],
+    scenes: Sequence[tuple[Any, list[Box]]],
     estimator: Estimator | None = None,
-    decode: Callable[..., object] = ArrayFrame,
+    decode: Callable[[Any], Frame] = ArrayFrame,
 ) -> Callable[[], object]:
     tracker, frames = Tracker(estimator, detector=None), zip(count(), cycle(scenes))
 

@@ -51,11 +51,7 @@ def time_commands(yunet: Path | None, sizes: tuple[int, ...] = (100, 1000)) -> l
     lines += [line.format(n=size) for line in _FOR_EACH_SIZE for size in sizes]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        environment = {
-            **os.environ,
-            "XDG_CACHE_HOME": scratch,
-            "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
-        }
+        environment = {"XDG_CACHE_HOME": scratch}
         if yunet:
             (folder / "yunet.onnx").symlink_to(yunet.absolute())
             environment[PATH_VARIABLE] = "yunet.onnx"
@@ -63,12 +59,12 @@ def time_commands(yunet: Path | None, sizes: tuple[int, ...] = (100, 1000)) -> l
         for name, size in (("640x480.jpg", VGA), ("4K.jpg", UHD)):
             cv2.imwrite(str(folder / name), scene(size, 4, size[0] // 7).bgr)
         for count in sizes:
-            _write_dataset(folder / f"{count}-images", count)
+            write_dataset(folder / f"{count}-images", count)
         progress = tqdm(lines, unit="command", leave=False, disable=None)
-        return [_run(line, folder, environment) for line in progress]
+        return [run_command(line, folder, environment) for line in progress]
 
 
-def _write_dataset(folder: Path, count: int) -> None:
+def write_dataset(folder: Path, count: int) -> None:
     """A head that is sheared and turned, with labels that say by how much."""
     folder.mkdir()
     bgr, (box,) = scene((160, 192), 1, 88)
@@ -85,11 +81,13 @@ def _write_dataset(folder: Path, count: int) -> None:
             table.writerow([f"{frame}.jpg", "a", "a", frame, *box, yaw, pitch, roll])
 
 
-def _run(line: str, folder: Path, environment: dict[str, str]) -> Usage:
+def run_command(line: str, folder: Path, environment: dict[str, str] | None = None) -> Usage:
+    """Run `headpose` with these words in this folder, with these variables added."""
+    search_path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     done = subprocess.run(
         [sys.executable, "-c", _MEASURED, *line.split()],
         cwd=folder,
-        env=environment,
+        env={**os.environ, "PYTHONPATH": search_path, **(environment or {})},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,

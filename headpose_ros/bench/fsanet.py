@@ -41,4 +41,4 @@ class FsaNet:
         crop = cv2.resize(bgr[top:bottom, left:right], _SIZE)
         feed = {"input": (crop.transpose(2, 0, 1)[None].astype(np.float32) - 127.5) / 128}
         answers = [session.run(None, feed)[0][0] for session in self._sessions]
-        return sum(answers) / len(answers)
+        return np.add.reduce(answers) / len(answers)

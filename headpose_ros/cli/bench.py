@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from headpose_ros.bench import cases
+from headpose_ros.bench import cases, training
 from headpose_ros.bench.commands import time_commands
 from headpose_ros.bench.fsanet import FsaNet
 from headpose_ros.bench.timing import Case, measure
@@ -19,7 +19,7 @@ from headpose_ros.detectors.load import find_yunet, load_detector
 from headpose_ros.errors import InputError
 
 _QUICK = ("faces", "images", "aliasing", "detectors")
-_SLOW = ("commands",)
+_SLOW = ("commands", "em", "training")
 Row = dict[str, Any]
 
 
@@ -76,6 +76,8 @@ def run(args: argparse.Namespace) -> int:
 def _rows(group: str, peer: Case | None, args: argparse.Namespace) -> list[Row]:
     if group == "commands":
         return [usage._asdict() for usage in time_commands(find_yunet(args.detector_model))]
+    if group in ("em", "training"):
+        return training.em_rows() if group == "em" else training.scaling_rows()
     if group == "aliasing":
         return [{"name": name, "change_deg": deg} for name, deg in cases.aliasing_deg().items()]
     if group == "detectors":
@@ -101,4 +103,4 @@ def _verdict(row: Row) -> str:
 
 
 def _figure(value: float | None) -> str:
-    return "" if value is None else f"{value:.0f}" if value >= 100 else f"{value:#.3g}"
+    return "" if value is None else f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"

@@ -10,8 +10,9 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
+from headpose_ros.features.batches import in_batches
 
-_BATCH = 16  # patches at a time, so that the work stays in the processor's cache
+_BATCH = 16
 _NOISE_FLOOR = 1.0  # the response, in grey levels a pixel, below which contrast is not stretched
 
 
@@ -52,7 +53,7 @@ class Steerable:
     """Maps uint8 patches (N, size, size) to float32 features (N, D)."""
 
     def __init__(self, settings: SteerableSettings) -> None:
-        self.settings = settings
+        self.settings, self._dimension = settings, settings.dimension
         size, cells = settings.size, settings.cells
         denoise = _convolution(size, _gaussian(settings.smoothing))
         smooth = _convolution(size, _gaussian(settings.scale)) @ denoise
@@ -72,13 +73,7 @@ class Steerable:
             self._ones = np.ones((1, len(self._steering)), np.float32)
 
     def __call__(self, patches: Array) -> Array:
-        count = len(patches)
-        if 0 < count <= _BATCH:
-            return self._describe(patches)
-        features = np.empty((count, self.settings.dimension), np.float32)
-        for start in range(0, count, _BATCH):
-            features[start : start + _BATCH] = self._describe(patches[start : start + _BATCH])
-        return features
+        return in_batches(self._describe, patches, self._dimension, _BATCH)
 
     def pictures(self, features: Array) -> Array:
         """Features (N, D) as signed images, (N, orientations, side, side)."""
