@@ -12,8 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("dataset", type=Path, help="a folder that `headpose evaluate` reads")
     add("bag", type=Path, help="the new bag: a folder, or a .mcap or .db3 file")
-    add("--subject", action="append", help="keep only this subject; repeatable")
-    add("--sequence", action="append", help="keep only this sequence; repeatable")
+    add("--subject", nargs="+", action="extend", help="keep only these subjects")
+    add("--sequence", nargs="+", action="extend", help="keep only these sequences")
     add("--size", type=int, nargs=2, default=(640, 480), metavar=("W", "H"), help="default 640 480")
     add("--raw", action="store_true", help="store bgr8 images, not JPEG")
     add("--no-detections", action="store_true", help="leave the faces to the built-in detector")

@@ -21,11 +21,9 @@ with needs_extra("replay"):
     from headpose_ros.replay import tables
     from headpose_ros.replay.batch import read_manifest, run_batch
     from headpose_ros.replay.figures import Threshold, pool
-    from headpose_ros.replay.fitting import PARTS
     from headpose_ros.replay.job import Files, Job, run_job
-    from headpose_ros.replay.reference import is_table
+    from headpose_ros.replay.scoring import PARTS, Scoring, is_table
     from headpose_ros.replay.topics import Topics
-    from headpose_ros.replay.verdict import Scoring
 
 MISSED_THRESHOLD = 3
 """The exit code when all ran well, but a figure is not good enough."""

@@ -4,9 +4,11 @@ import hashlib
 import json
 import multiprocessing
 import re
+import signal
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ from headpose_ros.datasets.tables import read_table
 from headpose_ros.errors import HeadposeError, InputError
 from headpose_ros.files import atomic_path
 from headpose_ros.replay.job import FORMAT_VERSION, Files, Job, provenance, run_job
-from headpose_ros.replay.reference import is_table
+from headpose_ros.replay.scoring import is_table
 
 _OPTIONAL = ("subject", "condition", "reference", "alignment", "image")
 
@@ -25,6 +27,7 @@ _OPTIONAL = ("subject", "condition", "reference", "alignment", "image")
 def read_manifest(path: Path, template: Job) -> list[Job]:
     """A job for each row. Paths count from the manifest; empty cells keep the template's value."""
     jobs = []
+    rows_of: dict[object, int] = {}
     spellings: dict[tuple[str, str], str] = {}
     for row in read_table(path, texts=("recording", *_OPTIONAL), optional=_OPTIONAL):
         cells = row.texts
@@ -45,6 +48,9 @@ def read_manifest(path: Path, template: Job) -> list[Job]:
             job = replace(job, alignment=_beside(path, alignment), scoring=scoring)
         if image := cells.get("image"):
             job = replace(job, topics=job.topics._replace(image=image))
+        first = rows_of.setdefault((job.path.resolve(), job.references, job.topics), row.number)
+        if first != row.number:
+            raise InputError(f"{row.origin}: the same run as row {first}, which would count twice")
         jobs.append(job)
     return jobs
 
@@ -59,20 +65,26 @@ def run_batch(
     for number, folder in enumerate(folders):
         if folder and (folder / "result.json").exists():
             summaries[number] = _kept_summary(folder) | jobs[number].names
-    # OpenCV's threads do not survive a fork.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
-    try:
-        numbers = [number for number in range(len(jobs)) if number not in summaries]
-        running = {pool.submit(_work, jobs[n], folders[n]): n for n in numbers}
-        bar = {"total": len(jobs), "initial": len(summaries), "leave": False, "disable": None}
-        for future in tqdm(as_completed(running), unit="run", **bar):  # type: ignore[call-overload]
-            number = running[future]
-            try:
-                summaries[number] = future.result()
-            except (HeadposeError, OSError) as error:
-                failures[number] = f"{jobs[number].path} ({jobs[number].variant}): {error}"
-    finally:
-        pool.shutdown(cancel_futures=True)
+    waiting = (number for number in range(len(jobs)) if number not in summaries)
+    running: dict[Future[dict[str, Any]], int] = {}
+    with (
+        # OpenCV's threads do not survive a fork.
+        ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker) as pool,
+        tqdm(total=len(jobs), initial=len(summaries), unit="run", leave=False, disable=None) as bar,
+    ):
+        while True:
+            # None waits in the pool's own queue, where Ctrl-C could not cancel it.
+            for number in islice(waiting, workers - len(running)):
+                running[pool.submit(_work, jobs[number], folders[number])] = number
+            if not running:
+                break
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                number = running.pop(future)
+                try:
+                    summaries[number] = future.result()
+                except (HeadposeError, OSError) as error:
+                    failures[number] = f"{jobs[number].path} ({jobs[number].variant}): {error}"
+                bar.update()
     return [summaries[n] for n in sorted(summaries)], [failures[n] for n in sorted(failures)]
 
 
@@ -82,9 +94,19 @@ def _beside(manifest: Path, cell: str) -> Path:
 
 def _start_worker() -> None:
     cv2.setNumThreads(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _work(job: Job, folder: Path | None) -> dict[str, Any]:
+    """Ctrl-C ends the job, which tidies up. An idle worker would only print a traceback."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return _run_and_keep(job, folder)
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _run_and_keep(job: Job, folder: Path | None) -> dict[str, Any]:
     if folder is None:
         return run_job(job, Files()).summary
     from headpose_ros.replay.report import run_report  # Matplotlib takes a second to load.

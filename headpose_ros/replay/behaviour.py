@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
+from headpose_ros.geometry import rotations
 from headpose_ros.replay.estimates import Estimates
 
 _JITTER_WINDOW_S = 0.5
@@ -85,11 +85,14 @@ def _jitter_by_window(seconds: Array, rows: Array) -> Array:
     measured = rows["measured"] > 0
     if measured.sum() < _MIN_WINDOW_FRAMES:
         return np.empty(0)
-    seconds, turns = seconds[measured], Rotation.from_quat(rows["quaternion"][measured])
+    seconds, turns = seconds[measured], rows["quaternion"][measured].astype(float)
     _, firsts, window, counts = np.unique(
         seconds // _JITTER_WINDOW_S, return_index=True, return_inverse=True, return_counts=True
     )
-    columns = np.column_stack([seconds, (turns[firsts[window]].inv() * turns).as_rotvec()])
+    # Rotation vectors from each window's first pose, a component at a time.
+    *axis, w = rotations.multiply(rotations.inverse([*turns[firsts[window]].T]), [*turns.T])
+    scale = np.copysign(2 / np.sinc(np.arccos(np.minimum(np.abs(w), 1)) / np.pi), w)
+    columns = np.column_stack([seconds, *(part * scale for part in axis)])
     columns -= (np.add.reduceat(columns, firsts) / counts[:, None])[window]
     with_time = np.add.reduceat(columns * columns[:, :1], firsts)
     explained = np.square(with_time[:, 1:]).sum(1) / with_time[:, 0].clip(min=1e-12)

@@ -19,11 +19,11 @@ from headpose_ros.replay.alignment import Alignment
 from headpose_ros.replay.trajectory import POSITION, QUATERNION, Trajectory
 from headpose_ros.tracking.transform import Transform
 
-PARTS = ("camera", "head", "time")
 MAX_OFFSET_S = 0.5
 MIN_PAIRS = 30
 MIN_SPREAD_DEG = 5.0
 _MAX_PAIRS = 3000
+_MAX_LAG_BODIES = 20
 _OFFSET_STEP_S = 0.05
 _OFFSET_CONTRAST = 1.1  # How much worse a fit must be a quarter second to either side.
 
@@ -49,7 +49,7 @@ class Pairs:
 
 
 def fit_alignment(pairs: dict[str, Pairs], parts: Collection[str], tolerance_ns: int) -> Alignment:
-    """Fit these of `PARTS`. The others stay at the identity."""
+    """Fit these of camera, head and time. The others stay at the identity."""
     for name, each in pairs.items():
         if len(each.stamps_ns) < MIN_PAIRS:
             raise InputError(
@@ -83,7 +83,8 @@ def fit_alignment(pairs: dict[str, Pairs], parts: Collection[str], tolerance_ns:
 
 def fit_lag(pairs: list[Pairs], tolerance_ns: int) -> float | None:
     """The seconds by which faces trail their bodies, or None if the motion does not tell."""
-    pairs = [each for each in pairs if len(each.stamps_ns) >= MIN_PAIRS]
+    longest = sorted(pairs, key=lambda each: -len(each.stamps_ns))[:_MAX_LAG_BODIES]
+    pairs = [each for each in longest if len(each.stamps_ns) >= MIN_PAIRS]
     offset = _Fit(pairs, ["head"], tolerance_ns).best_offset() if pairs else None
     return None if offset is None else -offset
 

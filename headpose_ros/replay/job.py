@@ -1,11 +1,11 @@
 """One recording with one set of parameters: what to do, doing it, and what came of it."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
@@ -18,12 +18,13 @@ from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
 from headpose_ros.replay import behaviour, sinks
-from headpose_ros.replay.alignment import Alignment
 from headpose_ros.replay.estimates import Collector, Estimates
 from headpose_ros.replay.recording import Recording, open_recording
-from headpose_ros.replay.reference import ReferenceReader
+from headpose_ros.replay.scoring import Scoring
 from headpose_ros.replay.topics import GROUND_TRUTH, Topics
-from headpose_ros.replay.verdict import Scoring, Verdict, judge
+
+if TYPE_CHECKING:
+    from headpose_ros.replay.verdict import Verdict
 
 FORMAT_VERSION = 1
 """Of `Outcome.summary`."""
@@ -70,29 +71,27 @@ class Outcome:
     summary: dict[str, Any]
     """Plain values, as `--json` prints them."""
     estimates: Estimates
-    verdict: Verdict | None
+    verdict: "Verdict | None"
 
 
 def run_job(job: Job, files: Files, progress: bool = False) -> Outcome:
     """Files appear when the last frame is done, so a verdict that is refused does not cost them."""
-    alignment = Alignment.load(job.alignment) if job.alignment else None
     pipeline = Pipeline(job.settings)
     wish = job.topics._replace(faces="none") if job.settings["ros4hri"] == "read" else job.topics
     with open_recording(job.path, wish, job.references, job.rate_hz) as recording:
         bag, sources = recording.bag, job.references
         if not sources and bag and GROUND_TRUTH in bag.topics:
             sources = (GROUND_TRUTH,)
-        if not sources and (alignment or job.scoring.stretch_s):
+        if not sources and (job.alignment or job.scoring.stretch_s):
             raise InputError("an alignment needs a --reference")
-        reader = ReferenceReader(sources, bag, recording.frame_id, job.camera_frame)
+        judge = _judge(job, sources, recording) if sources else None
         estimates, notices = _play(recording, pipeline, files, progress)
-        notes = [*recording.notes(), *notices, *reader.notes]
+        notes = [*recording.notes(), *notices]
+    if not estimates.ids and pipeline.detector_name == "topic" and recording.topics.faces:
+        notes.append(f"no box on {recording.topics.faces} held a face; try --faces none")
     figures, tracks = behaviour.describe(estimates)
-    verdict = None
-    if sources:
-        with OneBlasThread():
-            reference = reader.reference(estimates.stamps_ns)
-            verdict = judge(estimates, reference, job.scoring, alignment)
+    verdict = judge(estimates) if judge else None
+    if verdict:
         figures |= verdict.figures
         notes += verdict.notes
     summary = {
@@ -127,6 +126,28 @@ def provenance(settings: Settings) -> dict[str, Any]:
         for name, path in models.items()
     }
     return {"version": __version__, "model_sha256": hashes, "parameters": dict(settings)}
+
+
+def _judge(
+    job: Job, sources: Sequence[str], recording: Recording
+) -> Callable[[Estimates], "Verdict"]:
+    """Read the reference now, so that a wrong one is refused before the replay."""
+    from headpose_ros.replay.alignment import Alignment
+    from headpose_ros.replay.reference import ReferenceReader
+    from headpose_ros.replay.verdict import judge
+
+    alignment = Alignment.load(job.alignment) if job.alignment else None
+    reader = ReferenceReader(sources, recording.bag, recording.frame_id, job.camera_frame)
+
+    def verdict_on(estimates: Estimates) -> "Verdict":
+        with OneBlasThread():
+            verdict = judge(
+                estimates, reader.reference(estimates.stamps_ns), job.scoring, alignment
+            )
+        verdict.notes[:0] = reader.notes
+        return verdict
+
+    return verdict_on
 
 
 def _play(

@@ -14,6 +14,7 @@ GATE_M = 0.3
 """How far from a face's line of sight its body may be. Range is too uncertain to match by."""
 _LOYALTY = 0.25  # Of the gate: a body keeps its track unless another is nearer by this much.
 _MOTION_S = 0.5
+_BATCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,10 @@ def match_by_place(estimates: Estimates, truths: Truths) -> Array:
     """For each truth, the row of the nearest face within the gate, or -1."""
     matches = np.full(len(truths.frames), -1)
     truth, row = _candidates(estimates, truths)
-    distances = _distances(estimates.rows[row], truths.values[truth])
+    batches = np.array_split(np.arange(len(row)), 1 + len(row) // _BATCH)
+    distances = np.concatenate(
+        [_distances(estimates.rows[row[each]], truths.values[truth[each]]) for each in batches]
+    )
     near = np.flatnonzero(distances <= 1)
     near = near[np.argsort(truths.frames[truth[near]], kind="stable")]
     columns = (distances, truth, row, truths.bodies[truth], estimates.tracks[row])

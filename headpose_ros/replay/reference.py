@@ -13,6 +13,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.messages.inputs import box_of, quaternion_of, stamp_ns, vector_of
 from headpose_ros.replay.bag import Bag
 from headpose_ros.replay.reference_table import ReferenceTable
+from headpose_ros.replay.scoring import is_table
 from headpose_ros.replay.tf_history import TfHistory
 from headpose_ros.replay.topics import absolute
 from headpose_ros.replay.trajectory import NO_BOX, NO_POSITION, Samples, Trajectory
@@ -37,12 +38,8 @@ class Reference:
     relative: bool = False
 
 
-def is_table(source: str) -> bool:
-    return source.lower().endswith((".csv", ".tsv", ".txt"))
-
-
 class ReferenceReader:
-    """Reads its sources at once, so that a wrong one is refused before the replay."""
+    """Reads and checks its sources at once. Only a table that goes by frames needs the replay."""
 
     def __init__(
         self, sources: Sequence[str], bag: Bag | None, image_frame: str, camera_frame: str = ""

@@ -36,7 +36,7 @@ _HRI_MSGS = {
 def standard_typestore() -> Typestore:
     """The types as they are from Humble on."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    added = {}
+    added: dict[str, Any] = {}
     for package, types in (("vision_msgs", _VISION_MSGS), ("hri_msgs", _HRI_MSGS)):
         for name, fields in types.items():
             added |= get_types_from_msg(fields.replace(", ", "\n"), f"{package}/msg/{name}")

@@ -14,26 +14,13 @@ from headpose_ros.geometry.rotations import to_euler
 from headpose_ros.replay import matching
 from headpose_ros.replay.alignment import Alignment
 from headpose_ros.replay.estimates import Estimates
-from headpose_ros.replay.fitting import PARTS, Pairs, fit_alignment, fit_lag
+from headpose_ros.replay.fitting import Pairs, fit_alignment, fit_lag
 from headpose_ros.replay.matching import Truths
 from headpose_ros.replay.reference import Reference
+from headpose_ros.replay.scoring import Scoring
 from headpose_ros.replay.trajectory import POSITION, QUATERNION
 
 _ABSENCE_S = 1.0  # A body that the reference lost for longer may come back under a new id.
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """`stretch_s` counts from the first image. It is used to fit `parts`, and is not scored."""
-
-    tolerance_s: float = 0.02
-    time_offset_s: float = 0.0
-    stretch_s: tuple[float, float] | None = None
-    parts: tuple[str, ...] = PARTS
-
-    @property
-    def tolerance_ns(self) -> int:
-        return round(self.tolerance_s * 1e9)
 
 
 @dataclass

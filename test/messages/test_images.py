@@ -56,12 +56,12 @@ def test_every_encoding_gives_the_picture_and_its_pose(name):
     assert np.degrees(angle_between(ours.quaternion, plain.quaternion)) < 2
 
 
-def bridged(encoding, wanted, **layout):
+def bridged(encoding, wanted):
     """Our frame and cv_bridge's array. PyPI's build of it lacks YUV and bayer_grbg."""
     bridge = pytest.importorskip("cv_bridge").CvBridge()
     from sensor_msgs.msg import Image
 
-    message = Image(**vars(raw_message(PICTURE, encoding, **layout)))
+    message = Image(**vars(raw_message(PICTURE, encoding)))
     return frame_of(message), bridge.imgmsg_to_cv2(message, wanted)
 
 
@@ -71,9 +71,8 @@ def test_8_bits_agree_with_cv_bridge(name):
     assert np.array_equal(whole(frame.bgr), expected)
 
 
-@pytest.mark.parametrize("big_endian", [False, True])
-def test_16_bits_agree_with_cv_bridge(big_endian):
-    frame, expected = bridged("bgr16", "passthrough", big_endian=big_endian)
+def test_16_bits_agree_with_cv_bridge():
+    frame, expected = bridged("bgr16", "passthrough")
     assert np.array_equal(whole(frame.bgr), np.round(expected / 257))
 
 

@@ -75,6 +75,8 @@ def test_one_bad_recording_spares_the_others_but_gives_no_table(replay, bag, tmp
 
 def test_what_a_batch_refuses(replay, study):
     assert "--results" in replay.error(study / "a", study / "b", "--csv", study / "out.csv")
+    (study / "twice.csv").write_text("recording\na\n./a/\n")
+    assert "row 3: the same run as row 2" in replay.error(study / "twice.csv")
     shutil.rmtree(study / "b")
     assert "row 3: there is no recording" in replay.error(study / "study.csv")
 

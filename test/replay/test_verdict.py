@@ -15,8 +15,9 @@ from headpose_ros.replay.alignment import Alignment
 from headpose_ros.replay.behaviour import attention_totals, describe
 from headpose_ros.replay.estimates import ROW, Estimates
 from headpose_ros.replay.reference import Reference
+from headpose_ros.replay.scoring import Scoring
 from headpose_ros.replay.trajectory import Trajectory
-from headpose_ros.replay.verdict import Scoring, judge
+from headpose_ros.replay.verdict import judge
 from headpose_ros.tracking.transform import Transform
 
 SECONDS = np.arange(600) / 30

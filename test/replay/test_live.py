@@ -1,0 +1,54 @@
+"""The real node, fed a bag over DDS one frame at a time, publishes what replay writes."""
+
+import pytest
+import yaml
+from support.bags import IMAGE, camera_messages, write_bag
+
+from headpose_ros.messages.inputs import quaternion_of, stamp_ns, vector_of
+from headpose_ros.replay.bag import open_bag
+
+pytest.importorskip("rclpy")
+pytest.importorskip("vision_msgs")
+from support.ros import open_bench
+
+from headpose_ros.ros.interfaces import message_class
+
+
+def described(heads):
+    """A `~/heads` message as its exact parts, and its numbers."""
+    names, numbers = [stamp_ns(heads.header), heads.header.frame_id], []
+    for head in heads.detections:
+        [result] = head.results
+        pose = result.pose.pose
+        names += [head.id, result.hypothesis.class_id]
+        numbers += [*quaternion_of(pose.orientation), *vector_of(pose.position)]
+        numbers += [head.bbox.size_x, result.hypothesis.score, *result.pose.covariance]
+    return names, numbers
+
+
+@pytest.mark.parametrize("detections", ["topic", "builtin"])
+def test_the_live_node_agrees_with_replay(replay, tmp_path, detections):
+    bag = write_bag(tmp_path / "bag", camera_messages(75, empty=range(25, 50)))
+    parameters = {"detections": detections, "id_prefix": "p", "smoothing": 2.0}
+    (tmp_path / "node.yaml").write_text(yaml.dump({"/**": {"ros__parameters": parameters}}))
+    replay.json(bag, "--params", tmp_path / "node.yaml", "--bag", tmp_path / "out")
+    with open_bag(tmp_path / "out") as out:
+        replayed = [described(out.decode(each)) for each in out.records(["/headpose/heads"])]
+    assert {names[2] for names, _ in replayed if len(names) > 2} == {"p1", "p2"}
+
+    with open_bench() as bench, open_bag(bag) as recording:
+        node = bench.start(parameters, {"image": IMAGE.removesuffix("/compressed")})
+        kinds = {name: message_class(topic.type) for name, topic in recording.topics.items()}
+        node.connect(IMAGE, kinds[IMAGE], detector=detections == "topic")
+        info = bench.advertise(kinds["/camera/camera_info"], "/camera/camera_info")
+        publishers = {IMAGE: node.camera, "/faces": node.detector, "/camera/camera_info": info}
+        live = node.heard["heads"]
+        for record in recording.records([name for name, each in publishers.items() if each]):
+            live.clear()
+            publishers[record.topic.name].publish(recording.cdr(record))
+            if record.topic.name == IMAGE:
+                bench.wait(lambda: live, "the node's answer")
+                (names, numbers), expected = described(live[0]), replayed.pop(0)
+                assert names == expected[0]
+                assert numbers == pytest.approx(expected[1], abs=1e-6)
+    assert not replayed
