@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser, box_shape: str) -> None:
         "--components",
         type=within(1, MOST_COMPONENTS),
         metavar="K",
-        help="default: one for each pose of a grid, or else up to 40",
+        help="default: one for each pose of a grid, or else up to 64",
     )
     add("--noise", choices=NOISES, help="the noise covariance; default: shared")
     add(

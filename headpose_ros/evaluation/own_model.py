@@ -22,6 +22,7 @@ from headpose_ros.training.learners import FEWEST_IMAGES, Model, Settings, train
 from headpose_ros.training.workers import parallel_map
 
 _PARTS = 5
+_MOST_FOR_TWIN = 25_000
 _MOST_CHECKED = 3000
 _MOST_MEASURED = 200
 _LEVEL = 0.9
@@ -41,7 +42,7 @@ def train_own_model(
     checked = np.flatnonzero(held & found)
     folds = [found]
     if len(checked) and (found & ~held).sum() >= max(FEWEST_IMAGES, found.sum() / 3):
-        folds.append(~held)
+        folds.append(~held & (np.arange(len(held)) % (1 + len(held) // _MOST_FOR_TWIN) == 0))
     model, *twins = train(dataset, windows, folds, settings, seed, corrected=not gllim)
 
     results = None

@@ -43,7 +43,7 @@ def _edges(values: Array) -> Array:
 
 def _by_angle(page: Report, results: Results) -> None:
     figure = new_figure(10, 3)
-    plots = figure.subplots(1, len(results.angle_names), sharey=True)
+    plots = figure.subplots(1, len(results.angle_names))
     for index, name in enumerate(results.angle_names):
         truth = results.truth[:, index]
         edges = _edges(truth)
@@ -84,12 +84,13 @@ def _plane(page: Report, results: Results) -> None:
     counts = np.histogram2d(pitch, yaw, edges)[0]
     sums = np.histogram2d(pitch, yaw, edges, weights=results.rotation_errors)[0]
     means = sums / np.where(counts > 0, counts, np.nan)
+    top = 1.3 * np.nanquantile(means, 0.9) + 1  # a lone bad cell must not bleach the others
     figure = new_figure(8, 5.5)
     plot = figure.subplots()
-    mesh = plot.pcolormesh(edges[1], edges[0], means, cmap="YlOrRd", vmin=0)
+    mesh = plot.pcolormesh(edges[1], edges[0], means, cmap="YlOrRd", vmin=0, vmax=top)
     for row, column in zip(*np.nonzero(counts), strict=True):
         place = (edges[1][column] + _STEP_DEG / 2, edges[0][row] + _STEP_DEG / 2)
-        _cell_label(plot, place, f"{means[row, column]:.0f}", means[row, column] / np.nanmax(means))
+        _cell_label(plot, place, f"{means[row, column]:.0f}", means[row, column] / top)
     plot.set(xlabel="true yaw (°), to the person's left", ylabel="true pitch (°), downwards")
     plot.invert_yaxis()
     figure.colorbar(mesh, label="rotation error (°)")

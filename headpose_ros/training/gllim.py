@@ -5,12 +5,14 @@ from dataclasses import replace
 from math import sqrt
 
 import numpy as np
+from scipy.linalg import solve
 
 from headpose_ros.arrays import Array
 from headpose_ros.datasets.samples import Dataset
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.correction import GllimModel, Stage
 from headpose_ros.estimators.gllim import em
+from headpose_ros.estimators.gllim.inverse import InverseGllim
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.training.gllim_samples import StageSamples, stage_samples
 from headpose_ros.training.gllim_settings import GllimSettings
@@ -18,7 +20,9 @@ from headpose_ros.training.workers import parallel_map
 
 MOST_COMPONENTS = 200
 _IMAGES_A_COMPONENT = 50
-_USUAL_COMPONENTS = 40
+_USUAL_COMPONENTS = 64
+_RESIDUAL_RIDGE = 0.3
+_CHUNK = 4096
 _UNLABELLED_ROLL_DEG = 15.0
 
 
@@ -43,7 +47,7 @@ def train_gllim(
             stage_samples(dataset.samples, windows, response, settings, stage, seed),
             dataset,
             folds,
-            settings,
+            settings if stage == len(settings.stages) - 1 else replace(settings, residual_step=0),
             seed,
         )
         for stage in range(len(settings.stages))
@@ -82,7 +86,11 @@ def _fit_folds(
         rows = fold.repeat(samples.copies)
         responses = samples.responses[rows]
         features = samples.features if rows.all() else samples.features[rows]
-        gram = None if total is None else total - em.gram_matrix(samples.features[~rows])
+        gram = None
+        if total is not None and rows.mean() > 0.5:
+            gram = total - em.gram_matrix(samples.features[~rows])
+        elif total is not None:
+            gram = em.gram_matrix(features)
         discrete = settings.components is None and _is_discrete(angles[fold])
         if discrete:
             poses = np.unique(responses[:, :2].round(6) + 0.0, axis=0, return_inverse=True)[1]
@@ -102,9 +110,32 @@ def _fit_folds(
             gram=gram,
         )
         mapping = model.invert().tempered(settings.temperature)
+        if settings.residual_step and gram is not None and not discrete:
+            mapping = _less_residuals(mapping, responses, features, gram, settings.residual_step)
         return Stage(mapping, settings.hog, settings.margin, median=settings.median and discrete)
 
     return parallel_map(fit, folds, "fitting")
+
+
+def _less_residuals(
+    mapping: InverseGllim, responses: Array, features: Array, gram: Array, step: float
+) -> InverseGllim:
+    """EM fits p(y | x). Part of what its inverse then gets wrong in x is linear in y."""
+    count, dimension = features.shape
+    sums = np.zeros((dimension + 1, responses.shape[1] + 1))
+    for start in range(0, count, _CHUNK):
+        chunk = features[start : start + _CHUNK].astype(np.float32)
+        errors = responses[start : start + _CHUNK] - mapping.mean(chunk)
+        errors = np.column_stack([errors, np.ones(len(chunk))]).astype(np.float32)
+        sums += np.vstack([chunk.T @ errors, errors.sum(0)])
+    mean, offset = sums[:-1, -1] / count, sums[-1, :-1] / count
+    covariance = gram / count - np.outer(mean, mean)
+    covariance.flat[:: dimension + 1] += _RESIDUAL_RIDGE * np.diag(covariance).mean() + 1e-6
+    slopes = solve(covariance, sums[:-1, :-1] / count - np.outer(mean, offset), assume_a="pos")
+    weights, bias = mapping.weights.reshape(-1, *mapping.bias.shape).copy(), mapping.bias.copy()
+    weights[:, 1:] += step * slopes[..., None]
+    bias[1:] += step * (offset - mean @ slopes)[:, None]
+    return replace(mapping, weights=weights.reshape(dimension, -1), bias=bias)
 
 
 def _is_discrete(angles: Array) -> bool:

@@ -38,6 +38,8 @@ class GllimSettings:
     start_on_pose: start EM from a mixture on yaw and pitch, not on the box's correction too.
     temperature: divides the log-weights of the posterior's components.
     median: where each pose has its component, answer with the posterior's median.
+    residual_step: elsewhere, how much of a ridge regression of the last stage's errors on the
+        features is added to its experts.
     floor_deg: is added in quadrature to each angle's standard deviation.
     """
 
@@ -51,10 +53,11 @@ class GllimSettings:
     components: int | None = None
     start_on_pose: bool = True
     noise: str = "shared"
-    shrinkage: float = 1.0
-    em_iterations: int = 4
+    shrinkage: float = 0.7
+    em_iterations: int = 3
     temperature: float = 8.0
     median: bool = True
+    residual_step: float = 0.7
     floor_deg: float = 3.0
 
 
@@ -73,14 +76,14 @@ PAPER = GllimSettings(
     em_iterations=10,
     temperature=1.0,
     median=False,
+    residual_step=0.0,
     floor_deg=0.0,
 )
 """The paper names neither the form of the noise nor the number of EM iterations."""
 
 
 def with_box_noise(settings: GllimSettings, noise_px: float) -> GllimSettings:
-    """The paper trains with the noise that it tests with. A model with jitter of its own is not
-    told the noise, as no real one would be."""
+    """Train with the test's noise, as the paper does, unless the settings have their own jitter."""
     if settings.stages != PAPER.stages:
         return settings
     return replace(settings, stages=(Jitter(shift_px=noise_px),))

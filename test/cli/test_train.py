@@ -1,0 +1,47 @@
+import json
+
+import numpy as np
+import pytest
+from support.labelled import BOX, draw_head, write_labelled
+
+from headpose_ros import Estimator
+from headpose_ros.cli.main import main
+
+
+@pytest.fixture(scope="module")
+def drawn(tmp_path_factory):
+    return write_labelled(tmp_path_factory.mktemp("drawn"))
+
+
+def command(capsys, *words):
+    assert main([*map(str, words), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_a_gllim_model_learns_faces_that_the_shipped_one_never_saw(drawn, tmp_path, capsys):
+    printed = command(capsys, "train", drawn, "-o", tmp_path / "own.npz")
+    assert (printed["count"], printed["held_out"]["count"]) == (60, 20)
+    assert printed["held_out"]["rotation_error_deg"] < 8
+    estimator = Estimator.load(gllim_model=tmp_path / "own.npz")
+    canvas = np.pad(draw_head((30, -22, 12), 1), ((50, 50), (70, 70), (0, 0)), "edge")
+    (pose,) = estimator.estimate(canvas, [(BOX[0] + 74, BOX[1] + 47, 62, 62)])
+    assert (pose.yaw_deg, pose.pitch_deg, pose.roll_deg) == pytest.approx((30, -22, 12), abs=6)
+    assert pose.box == pytest.approx((BOX[0] + 70, BOX[1] + 50, *BOX[2:]), abs=3)
+
+
+def test_an_sflpf_model_is_trained_on_photographs_and_scored(shared, tmp_path, capsys):
+    data = [shared / "data" / "biwi", "--method", "sflpf"]
+    command(capsys, "train", *data, "--every", 40, "-o", tmp_path / "own.npz")
+    scores = command(capsys, "evaluate", *data, "--every", 97, "--model", tmp_path / "own.npz")
+    assert max(scores["yaw_mae_deg"], scores["pitch_mae_deg"]) < 10
+
+
+def test_nothing_is_overwritten_unasked_or_left_after_a_failure(drawn, tmp_path, capsys):
+    (tmp_path / "own.npz").write_text("mine")
+    assert main(["train", str(drawn), "-o", str(tmp_path / "own.npz")]) == 1
+    assert "--overwrite" in capsys.readouterr().err
+    broken = write_labelled(tmp_path / "broken", 12)
+    (broken / "4.png").write_text("not a picture")
+    assert main(["train", str(broken), "-o", str(tmp_path / "own.npz"), "--overwrite"]) == 1
+    assert "labels.csv, row 6" in capsys.readouterr().err
+    assert (tmp_path / "own.npz").read_text() == "mine"
