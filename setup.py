@@ -1,6 +1,6 @@
 """Package metadata. It stays here, since colcon fails on a [project] table in pyproject.toml."""
 
-from glob import glob
+from pathlib import Path
 from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
@@ -17,15 +17,12 @@ setup(
     maintainer_email=MANIFEST.find("maintainer").get("email"),
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={
-        NAME: ["py.typed", "models/*.npz"],
-        "": ["*.html", "*.j2", "*.css", "templates/*"],
-    },
+    package_data={NAME: ["py.typed", "models/*.npz"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
-        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
-        (f"share/{NAME}/config", glob("config/*")),
+        (f"share/{NAME}/launch", ["launch/headpose.launch.py"]),
+        (f"share/{NAME}/config", sorted(map(str, Path("config").iterdir()))),
     ],
     zip_safe=False,
     install_requires=[
@@ -47,7 +44,8 @@ setup(
         ],
         "report": ["matplotlib>=3.5"],
         "bench": ["onnxruntime>=1.16"],
-        "teacher": ["mediapipe==0.10.14"],
+        "xllim": ["xllim==2.0.11"],  # apart from bench, since it needs NumPy 2
+        "teacher": ["mediapipe==0.10.14", "moderngl>=5.8"],
         "test": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
     },
     entry_points={

@@ -37,12 +37,13 @@
     detection_scale_y: 0.0
     # Name faces by the ids of incoming detections, if those tell people apart.
     keep_detection_ids: false
-    # How often the built-in detector looks for new faces. (0 to 10)
-    detector_period_s: 0.3
+    # How often the built-in detector looks for new faces; twice as often while it has none. (0 to
+    # 10)
+    detector_period_s: 0.4
     # The narrowest face that it looks for; 0 is 32 px in 640x480, and in proportion. (0 to 4096)
     min_face_px: 0
     # A box with a lower face score is not a face, and gets no pose. (0 to 1)
-    min_face_score: 0.5
+    min_face_score: 0.9
     # The most faces tracked at once; of new ones, the largest are taken. (1 to 256)
     max_faces: 100
     # Strength of the temporal filter: 0 is off, more is steadier and slower. (0 to 10)

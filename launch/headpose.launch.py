@@ -1,15 +1,16 @@
-"""Start the head pose node. `ros2 launch headpose_ros headpose.launch.py -s` lists the arguments."""
+"""Start the head pose node. Add `--show-args` to `ros2 launch` to list the arguments."""
 
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchDescription
 
 CONFIG = Path(get_package_share_directory("headpose_ros"), "config")
 
@@ -34,6 +35,7 @@ OTHERS = {
     "params_file": (str(CONFIG / "headpose.yaml"), "A parameter file."),
     "namespace": ("", "The node's namespace."),
     "rviz": ("false", "true also starts RViz."),
+    "rviz_frame": ("camera", "RViz's fixed frame: the images' frame_id, or one linked to it."),
     "bag": ("", "A bag to play through the node on simulated time. The launch ends with it."),
     "rate": ("1.0", "The bag's speed."),
 }
@@ -83,7 +85,7 @@ def _actions(context):
                 package="rviz2",
                 executable="rviz2",
                 namespace=namespace,
-                arguments=["-d", str(CONFIG / "headpose.rviz")],
+                arguments=["-d", str(CONFIG / "headpose.rviz"), "-f", given["rviz_frame"]],
                 parameters=[{"use_sim_time": _flag(given, "use_sim_time")}],
             )
         )

@@ -52,11 +52,9 @@ class Activity:
         """Work on the waiting image, if there is one, then on what is due."""
         now = time.monotonic()
         try:
-            self._inputs.collect(now)
-        except (InputError, UnicodeError) as error:
-            self._health.fault(f"ignored a message: {error}", now)
-        try:
-            if self.subscription is not None and (taken := take(self.subscription)):
+            taken = None if self.subscription is None else take(self.subscription)
+            self._collect(now)  # after the image, to have all that came before it
+            if taken:
                 self._process(*taken, now)
         except (InputError, UnicodeError) as error:
             self._health.fault(f"skipped a frame: {error}", now)
@@ -78,6 +76,12 @@ class Activity:
     @property
     def _stale_at(self) -> float:
         return self._result_at + self._pipeline.settings["stale_timeout_s"]
+
+    def _collect(self, now: float) -> None:
+        try:
+            self._inputs.collect(now)
+        except (InputError, UnicodeError) as error:
+            self._health.fault(f"ignored a message: {error}", now)
 
     def _process(self, message: Any, info: dict[str, Any], now: float) -> None:
         received_ns = info["received_timestamp"] or time.time_ns()

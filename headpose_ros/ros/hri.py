@@ -1,14 +1,11 @@
-"""The names of ROS4HRI (REP-155)."""
+"""What the modes of ROS4HRI (REP-155) share."""
 
 import re
 
 from headpose_ros.errors import HeadposeError
+from headpose_ros.messages.hri_faces import IDS_TYPE, ROI_TYPE
 from headpose_ros.ros.interfaces import message_class
 
-FACES = "/humans/faces"
-TRACKED = f"{FACES}/tracked"
-IDS_TYPE = "hri_msgs/msg/IdsList"
-ROI_TYPE = "hri_msgs/msg/NormalizedRegionOfInterest2D"
 GAZE_TYPE = "hri_msgs/msg/Gaze"
 
 _TOPIC_TOKEN = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")

@@ -9,8 +9,9 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Window
+from headpose_ros.messages.hri_faces import FACES, IDS_TYPE, ROI_TYPE, TRACKED
 from headpose_ros.pipeline.result import FrameResult
-from headpose_ros.ros import hri
+from headpose_ros.ros.hri import can_name_topic
 from headpose_ros.ros.interfaces import TYPES, image_message, message_class
 from headpose_ros.tracking.head import TrackedHead
 
@@ -28,13 +29,13 @@ class FaceProvider:
 
     def __init__(self, node: Any) -> None:
         self._node = node
-        self._ids_class, self._roi_class = map(message_class, (hri.IDS_TYPE, hri.ROI_TYPE))
-        self._tracked = node.create_publisher(self._ids_class, hri.TRACKED, 1)
+        self._ids_class, self._roi_class = map(message_class, (IDS_TYPE, ROI_TYPE))
+        self._tracked = node.create_publisher(self._ids_class, TRACKED, 1)
         self._faces: dict[str, _FaceTopics] = {}
 
     def publish(self, result: FrameResult, frame: Frame | None) -> None:
         header = TYPES.header(result.stamp_ns, result.frame_id)
-        heads = {head.id: head for head in result.heads if hri.can_name_topic(head.id)}
+        heads = {head.id: head for head in result.heads if can_name_topic(head.id)}
         for face in self._faces.keys() - heads.keys():
             self._retire(face)
         for face, head in heads.items():
@@ -46,7 +47,7 @@ class FaceProvider:
         if self._node.count_publishers(self._tracked.topic_name) < 2:
             return ""
         return (
-            f"another node also publishes {hri.TRACKED}, which must be one complete list: "
+            f"another node also publishes {TRACKED}, which must be one complete list: "
             "stop that node, or set ros4hri to read"
         )
 
@@ -58,7 +59,7 @@ class FaceProvider:
     def _advertise(self, face: str) -> _FaceTopics:
         kinds = (self._roi_class, TYPES.Image, TYPES.Image)
         topics = self._faces[face] = _FaceTopics._make(
-            self._node.create_publisher(kind, f"{hri.FACES}/{face}/{name}", 1)
+            self._node.create_publisher(kind, f"{FACES}/{face}/{name}", 1)
             for name, kind in zip(_FaceTopics._fields, kinds, strict=True)
         )
         return topics

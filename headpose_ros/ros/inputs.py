@@ -6,6 +6,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 
 from headpose_ros.messages import inputs
+from headpose_ros.messages.hri_faces import TRACKED
 from headpose_ros.messages.images import IMAGE_TYPES
 from headpose_ros.messages.topics import camera_info_beside
 from headpose_ros.pipeline.pipeline import Pipeline
@@ -129,7 +130,7 @@ class Inputs:
         built_in = self._pipeline.settings["detections"] == "auto"
         meanwhile = "; the built-in detector stands in" if built_in else ""
         if self._reader:
-            return f"no detections on {self._reader.TOPIC}{meanwhile}"
+            return f"no detections on {TRACKED}{meanwhile}"
         if built_in and not (self._faces_named or self._faces.publishers):
             return ""  # a camera alone is a whole set-up
         candidates = listing(published(self._node, inputs.FACE_TYPES))

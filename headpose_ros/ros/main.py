@@ -2,12 +2,11 @@
 
 import gc
 import sys
-from collections.abc import Sequence
 
 from headpose_ros.errors import HeadposeError
 
 
-def main(args: Sequence[str] | None = None) -> int:
+def main(args: list[str] | None = None) -> int:
     try:
         return _run(args)
     except KeyboardInterrupt:  # during the imports
@@ -17,7 +16,7 @@ def main(args: Sequence[str] | None = None) -> int:
         return 1
 
 
-def _run(args: Sequence[str] | None) -> int:
+def _run(args: list[str] | None) -> int:
     try:
         import rclpy.lifecycle
     except ModuleNotFoundError:

@@ -8,6 +8,7 @@ from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rosgraph_msgs.msg import Clock
 
 from headpose_ros.errors import HeadposeError, InputError
 from headpose_ros.pipeline.pipeline import Pipeline
@@ -118,6 +119,6 @@ class HeadposeNode(LifecycleNode):
         if (now := time.monotonic()) - self._clock_read_at >= _IDLE_S:
             self._clock_read_at = now
             for subscription in self.subscriptions:
-                if subscription.msg_type.__name__ == "Clock":
+                if subscription.msg_type is Clock:
                     for message in drain(subscription):
                         subscription.callback(message)

@@ -10,6 +10,7 @@ import rclpy
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import SetParametersAtomically
+from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
@@ -24,7 +25,7 @@ class Probe:
     """A node with a context of its own, whose callbacks run only inside `wait` and `spin`."""
 
     def __init__(self) -> None:
-        self._context = rclpy.Context()
+        self._context = Context()
         self._context.init(args=[])
         self.node = rclpy.create_node(
             f"probe_{os.getpid()}", context=self._context, start_parameter_services=False
@@ -48,6 +49,10 @@ class Probe:
         messages: list[Any] = []
         self.node.create_subscription(kind, topic, lambda message: messages.append(message), qos)
         return messages
+
+    def demand(self, kind: Any, topic: str) -> None:
+        """Subscribe, only so that the topic is published."""
+        self.node.create_subscription(kind, topic, lambda _: None, 1, raw=True)
 
     def spin(self, seconds: float) -> None:
         end = time.monotonic() + seconds

@@ -1,7 +1,7 @@
 """The start and the end of a ROS process."""
 
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import rclpy
@@ -9,7 +9,7 @@ from rclpy.signals import SignalHandlerOptions
 
 
 @contextmanager
-def ros_running(args: Sequence[str] | None = None) -> Iterator[Callable[[], bool]]:
+def ros_running(args: list[str] | None = None) -> Iterator[Callable[[], bool]]:
     """Initialise ROS, and give a function that is true until Ctrl-C or SIGTERM.
 
     rclpy's own handlers would end the context at once, before the last messages are published.

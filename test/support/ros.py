@@ -10,13 +10,13 @@ from unittest import mock
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from support.messages import compressed_message, raw_message
 
 from headpose_ros.messages.inputs import quaternion_of, stamp_ns, vector_of
 from headpose_ros.messages.outputs import OUTPUTS
 from headpose_ros.ros.interfaces import TYPES, message_class
 from headpose_ros.ros.probe import Probe, detections_message, diagnostics_of, ros_message
 from headpose_ros.ros.process import NODE, Child, isolate, ros_arguments
-from support.messages import compressed_message, raw_message
 
 PROJECT = Path(__file__).resolve().parents[2]
 FRAME_ID = "camera_optical_frame"
@@ -24,16 +24,26 @@ PERIOD_NS = 33_333_333
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 BLANK = np.full((48, 64, 3), 128, np.uint8)
+_UDP = "<type>UDPv4</type>"
+_LOOPBACK = "<interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>"
 _EACH_FRAME = ("label", "poses", "heads", "attention", "attending")
 _WITH_A_FACE = ("orientation", "angles")
 
 
 @contextmanager
 def open_bench():
-    """A `Bench` in a ROS domain of its own. Its programs must log no traceback."""
+    """A `Bench` in a ROS domain of its own. Its programs must log no traceback.
+
+    It uses the shipped Fast DDS profile. Without that, a large image pushes out the message
+    before it, which is sent again later, and the order of arrival is anyone's guess.
+    """
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ))
         isolate()
+        profile = stack.enter_context(NamedTemporaryFile("w", suffix=".xml"))
+        shipped = (PROJECT / "config" / "fastdds.xml").read_text()
+        print(shipped.replace(_UDP, _UDP + _LOOPBACK), file=profile, flush=True)
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = profile.name
         bench = stack.enter_context(Bench())
         try:
             yield bench
