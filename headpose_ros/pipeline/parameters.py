@@ -52,7 +52,7 @@ class Parameter:
         return value  # type: ignore[no-any-return]
 
     def _convert(self, given: object) -> Any:
-        kind: type = type(self.default)
+        kind: Any = type(self.default)
         if kind is tuple:
             items = given if isinstance(given, list | tuple) else [given]
             if all(type(item) in (str, int) for item in items):

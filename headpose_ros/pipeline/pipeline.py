@@ -50,7 +50,7 @@ class Pipeline:
         self._since: dict[str, float] = {}
 
     def configure(self, settings: Settings) -> None:
-        """Change the settings and keep the tracks. If a model file is bad, nothing changes."""
+        """Change the settings, and keep tracks that stay valid. A bad model changes nothing."""
         changed = {name for name in settings if settings[name] != self.settings[name]}
         tracker = self._tracker
         estimator, detector = tracker.estimator, tracker.detector
@@ -58,8 +58,8 @@ class Pipeline:
             estimator = _estimator(settings)
         if changed & {"detections", "detector_model"}:
             detector = _detector(settings)
-        if changed & {"gllim_model", "box_correction.max_iterations", "fixed_frame"}:
-            tracker.reset()  # its windows, or its camera's last pose, now mean something else
+        if changed & {"gllim_model", "box_correction.max_iterations", "fixed_frame", "max_faces"}:
+            tracker.reset()  # the tracks were made on other terms
         tracker.estimator, tracker.detector = estimator, detector
         tracker.options = TrackerOptions(**_options(settings))
         self._targets = parse_targets(settings["attention.targets"])

@@ -101,7 +101,7 @@ PIPELINE_PARAMETERS = (
     Parameter(
         "detector_period_s",
         _TRACKER.detector_period_s,
-        "How often the built-in detector looks for new faces.",
+        "How often the built-in detector looks for new faces; twice as often while it has none.",
         limits=(0.0, 10.0),
     ),
     Parameter(

@@ -109,6 +109,8 @@ def _cost(track: Track, found: Measurement, look: Array, now: float) -> float | 
 
 def _cheapest(costs: list[tuple[float, int, int]]) -> dict[int, int]:
     """Pair each i with at most one j, cheapest first."""
+    if len(costs) == 1:
+        return {costs[0][1]: costs[0][2]}
     pairs: dict[int, int] = {}
     used = set()
     for _, i, j in sorted(costs):

@@ -1,7 +1,7 @@
 """What each head looks at: a probability for each image, and a steady answer over time."""
 
 from collections.abc import Mapping, Sequence
-from math import acos, erf, hypot, radians, sqrt
+from math import acos, cos, erf, hypot, pi, radians, sqrt
 from operator import itemgetter
 
 from headpose_ros.estimators.pose import HeadPose
@@ -11,7 +11,11 @@ from headpose_ros.tracking.options import TrackerOptions
 ROBOT = "robot"
 _ENTER, _LEAVE = 0.5, 0.25  # probabilities
 _LONGEST_RELEASE_S = 0.3
+_HOPELESS = radians(50)  # this far outside the cone, the probability is taken to be 0
 _RANGE_VARIANCE = 0.07**2  # of a head's range, over its square
+
+_Place = tuple[str, float, float, float, HeadPose | None]
+"""A key of `attention`, where that is, and the head if it is one."""
 
 
 def within_cone(angle: float, variance: float, cone: float) -> float:
@@ -30,7 +34,7 @@ def within_cone(angle: float, variance: float, cone: float) -> float:
 class Surroundings:
     """All that can be looked at in one image. Points are in its optical frame."""
 
-    __slots__ = ("_options", "_robot", "_targets", "faces")
+    __slots__ = ("_options", "_places", "_robot", "_targets", "faces")
 
     def __init__(
         self,
@@ -39,44 +43,56 @@ class Surroundings:
         targets: Mapping[str, Sequence[float]] | None,
     ) -> None:
         self._options, self._robot = options, robot
-        self._targets = dict(targets) if targets else {}
+        self._targets = dict(targets) if targets else None
+        self._places: list[_Place] | None = None
         self.faces: dict[str, HeadPose] = {}
 
     def attention_of(self, head: HeadPose) -> dict[str, float]:
         """Each key has its own probability: two things in one direction can both be likely."""
+        result = self.candidates_of(head)
+        for key, *_, other in self._all_places():
+            if other is not head:
+                result.setdefault(key, 0.0)
+        return result
+
+    def candidates_of(self, head: HeadPose) -> dict[str, float]:
+        """The same, without what the head is clearly turned away from."""
         cone = radians(self._options.attention_cone_deg)
         reach = self._options.attention_max_distance_m
-        covariance = head.measurement.covariance
+        _, (a, b, _), covariance, *_ = head.measurement
         variance = (covariance[0][0] + covariance[1][1]) / 2
         result = {}
         if self._robot is None:  # the swing is the angle to the lens
-            swing = hypot(*head.measurement.pose[:2])
-            result[ROBOT] = within_cone(swing, variance, cone) if head.range <= reach else 0.0
+            result[ROBOT] = within_cone(hypot(a, b), variance, cone) if head.range <= reach else 0.0
             if len(self.faces) == 1 and not self._targets:
                 return result
 
         (x, y, z), (a, b, c) = head.position, rotate(head.quaternion, (1.0, 0.0, 0.0))
-        (u, v, w), own_doubt = head.ray, _RANGE_VARIANCE * head.range**2
-
-        def towards(point: Sequence[float], range_variance: float) -> float:
-            dx, dy, dz = point[0] - x, point[1] - y, point[2] - z
+        least_cosine = cos(min(pi, cone + _HOPELESS))
+        for key, px, py, pz, other in self._all_places():
+            dx, dy, dz = px - x, py - y, pz - z
             ahead, distance = a * dx + b * dy + c * dz, hypot(dx, dy, dz)
-            if not 0 < distance <= reach or (ahead < 0 and cone < 1):
-                return 0.0
+            if ahead < least_cosine * distance or not 0 < distance <= reach:
+                continue
             # A doubtful range blurs the direction to what lies beside the line of sight.
+            u, v, w = head.ray
             beside = max(0.0, 1 - ((u * dx + v * dy + w * dz) / distance) ** 2)
-            blur = range_variance * beside / (2 * distance * distance)
-            return within_cone(acos(max(-1.0, min(1.0, ahead / distance))), variance + blur, cone)
-
-        if self._robot is not None:
-            result[ROBOT] = towards(self._robot, own_doubt)
-        for name, other in self.faces.items():
-            if other is not head:
-                doubt = own_doubt + _RANGE_VARIANCE * other.range**2
-                result["face:" + name] = towards(other.position, doubt)
-        for name, point in self._targets.items():
-            result["target:" + name] = towards(point, own_doubt)
+            ranges = head.range**2 + (other.range**2 if other else 0.0)
+            blur = _RANGE_VARIANCE * ranges * beside / (2 * distance * distance)
+            result[key] = within_cone(
+                acos(max(-1.0, min(1.0, ahead / distance))), variance + blur, cone
+            )
+        if len(result) < 2:
+            return result
         return dict(sorted(result.items(), key=itemgetter(1), reverse=True))
+
+    def _all_places(self) -> list[_Place]:
+        if self._places is None:
+            points = {} if self._robot is None else {ROBOT: self._robot}
+            points |= {"target:" + name: point for name, point in (self._targets or {}).items()}
+            self._places = [(key, x, y, z, None) for key, (x, y, z) in points.items()]
+            self._places += [("face:" + name, *h.position, h) for name, h in self.faces.items()]
+        return self._places
 
 
 class Dwell:
@@ -89,7 +105,10 @@ class Dwell:
         self._changing_since: dict[str, float] = {}
 
     def update(self, attention: Mapping[str, float], now: float, dwell_s: float) -> None:
+        """What `attention` leaves out has a probability of 0."""
         focus, changing = [], {}
+        if self.focus and not all(key in attention for key in self.focus):
+            attention = {**attention, **{key: 0.0 for key in self.focus if key not in attention}}
         for key, probability in attention.items():
             held = key in self.focus
             if probability < _LEAVE if held else probability >= _ENTER:

@@ -18,7 +18,7 @@ class TrackerOptions:
     max_faces: int = 100
     smoothing: float = 1.0
     label_hysteresis_deg: float = 3.0
-    detector_period_s: float = 0.3
+    detector_period_s: float = 0.4
     min_face_px: int = 0
     image_rotation_deg: int = 0
     mirrored: bool = False

@@ -1,7 +1,7 @@
 """The set of tracks: how one starts, goes on, is lost and ends."""
 
 from collections.abc import Sequence
-from math import hypot, radians
+from math import hypot, inf, radians
 from typing import NamedTuple
 
 from headpose_ros.estimators.pose import Measurement
@@ -18,8 +18,8 @@ HIDDEN_MEMORY_S = 3.0
 DENIAL_S = 1.0
 """How long a track outlives the detector's word that nobody is there."""
 _BORROWED_DENIAL_S = 0.3  # a tracker that gives ids has already waited out its own dropouts
-_PROFILE = radians(45)  # from here on, detectors miss real faces
-_CHECK_PERIOD_S = 0.2
+_TURNED = radians(40)  # in profile or tilted so far, detectors miss real faces
+_CHECK_PERIOD_S = 0.25
 _ASTRAY = 0.2  # window sides between a track and its detection
 _MOST_SEARCHES = 3  # an image
 
@@ -46,9 +46,10 @@ class Roster:
         self._count = 0
         self._open: list[Track] = []
         self._sightings: list[Sighting] = []
+        self._fed = False
 
     def follow(self, reader: Reader, now: float) -> list[Track]:
-        """Measure each track where it is expected, and return those that showed no face."""
+        """Measure each track where it is expected, and return those that are lost."""
         self._open, self._sightings, self.full = [], [], False
         lost: list[Track] = []
         for track, (found, settled) in zip(
@@ -61,8 +62,9 @@ class Roster:
             self._open.append(track)
             if found:
                 self._sightings.append(Sighting(found, False))
-                continue
-            if track.measured and alone and len(lost) < _MOST_SEARCHES:
+                if track.measured:
+                    continue
+            elif track.measured and alone and len(lost) < _MOST_SEARCHES:
                 self._sightings += [Sighting(each, False) for each in reader.search(track.window)]
             lost.append(track)
         return lost
@@ -72,7 +74,7 @@ class Roster:
         time, boxes, ids, searched, trusted = report
         tracks, sure = self.tracks, reader.options.sure_score
         windows = [track.window_at(time) if time < now else track.window for track in tracks]
-        matches = match_boxes(boxes, windows)
+        matches, self._fed = match_boxes(boxes, windows), searched is None
         fresh, shown = [], set()
         for index, box in enumerate(boxes):
             name = ids[index] if ids else ""
@@ -82,6 +84,7 @@ class Roster:
             track, then = tracks[matches[index]], windows[matches[index]]
             shown.add(track)
             track.denied_since = None
+            track.vouched |= self._fed
             if trusted:
                 track.trusted_at = now
             dx, dy = box.x - then.x, box.y - then.y
@@ -90,7 +93,7 @@ class Roster:
                 continue
             if name and name != track.id:
                 self._rename(track, name)
-            if searched is None:
+            if self._fed:
                 track.pull_towards(dx, dy)
             growth = box.width * box.height / (then.width * then.height)
             astray = hypot(dx, dy) > _ASTRAY * then.width or not 0.5 < growth < 1.5
@@ -103,7 +106,7 @@ class Roster:
                     track.reseat(found.window)
         for track in tracks if searched is None else searched:
             if track not in shown and track.born_at <= time:
-                _deny(track, now, sure)
+                _deny(track, now, sure, built_in=not self._fed)
         if fresh:
             self._look_into(fresh, reader, time < now, trusted)
 
@@ -158,11 +161,11 @@ class Roster:
                 if track.crowded and any(same_face(track.window, face, 1.0) for face in faces):
                     track.accounted_at = now
 
-        present = len(taken) + len(pairs)
-        for index, (found, detected, name) in enumerate(sightings):
-            if detected and index not in pairs and present < reader.options.max_faces:
-                present += 1
-                self._start(Track(found, looks[index], now), name, reader)
+        new = [i for i, sighting in enumerate(sightings) if sighting.detected and i not in pairs]
+        new.sort(key=lambda index: -sightings[index].found.window.width)
+        for index in new[: max(0, reader.options.max_faces - len(taken) - len(pairs))]:
+            found, _, name = sightings[index]
+            self._start(Track(found, looks[index], now), name, reader)
 
     def _start(self, track: Track, name: str, reader: Reader) -> None:
         lost = [other for other in self.tracks if not other.measured]
@@ -175,6 +178,7 @@ class Roster:
         else:
             self._count += 1
             track.id = f"{reader.options.id_prefix}{self._count}"
+        track.vouched = self._fed
         self.tracks.append(track)
 
     def _rename(self, track: Track, name: str) -> None:
@@ -196,10 +200,13 @@ def _looks_the_same(track: Track, found: Measurement, reader: Reader, now: float
     return True
 
 
-def _deny(track: Track, now: float, sure: float) -> None:
+def _deny(track: Track, now: float, sure: float, built_in: bool) -> None:
+    """A sure face outweighs the built-in detector; another detector, only if it is turned."""
     found = track.estimate
-    in_profile = hypot(*found.pose[:2]) > _PROFILE and found.face_score >= sure
-    if in_profile and not track.borrowed_id:
+    turned = hypot(*found.pose) > _TURNED and not track.borrowed_id
+    if not (built_in or track.vouched):  # found before that detector's first word, and unwanted
+        track.denied_since, track.denied_at = -inf, now
+    elif found.face_score >= sure and (built_in or turned):
         track.denied_since = None
     elif track.denied_since is None:
         track.denied_since = track.denied_at = now

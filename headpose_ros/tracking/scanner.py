@@ -16,7 +16,7 @@ from headpose_ros.tracking.reader import Reader
 from headpose_ros.tracking.roster import Report
 from headpose_ros.tracking.track import Track
 
-SWEEP_PERIODS = 10
+SWEEP_PERIODS = 8
 """The whole image is searched after this many periods, even if nothing has changed."""
 _VGA_FACE, _VGA_PIXELS = 32, 640 * 480
 _LEGIBLE_FACE = 16.0
@@ -49,7 +49,8 @@ class Scanner:
     ) -> Report | None:
         """Run the detector if it is due, or at once around a face that is lost or in doubt."""
         frame, searches = reader.frame, []
-        if now - self._checked_at >= reader.options.detector_period_s - _EARLY_S:
+        period_s = reader.options.detector_period_s * (1.0 if tracks else 0.5)
+        if now - self._checked_at >= period_s - _EARLY_S:
             self._checked_at = now
             searches += self._for_new_faces(reader, now, tracks)
         if now - self._urgent_at >= _LOST_PERIOD_S - _EARLY_S:
@@ -61,15 +62,8 @@ class Scanner:
 
         searches = _merged(searches, frame)
         boxes = [Window.of(box) for search in searches for box in detector.detect(frame, *search)]
-        # The other detectors miss many faces and invent many, so they cannot overrule a face score.
-        trusted = detector.name == "yunet"
-        searched = [
-            track
-            for track in tracks
-            if (trusted or track.estimate.face_score < reader.options.min_face_score)
-            and any(_shows(search, track, frame) for search in searches)
-        ]
-        return Report(now, boxes, None, searched, trusted)
+        searched = [t for t in tracks if any(_shows(search, t, frame) for search in searches)]
+        return Report(now, boxes, None, searched, trusted=detector.name == "yunet")
 
     def _for_new_faces(self, reader: Reader, now: float, tracks: Sequence[Track]) -> list[_Search]:
         frame, options = reader.frame, reader.options

@@ -32,6 +32,8 @@ class Track:
     def __init__(self, found: Measurement, appearance: Array, now: float) -> None:
         self.id = ""
         self.borrowed_id = False
+        self.vouched = False
+        """Whether another detector than the built-in one has ever reported it."""
         self.window, self.estimate = found.window, found
         self.size = sqrt(found.window.width * found.window.height)
         self.velocity = self.pull = (0.0, 0.0)

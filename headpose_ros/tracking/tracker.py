@@ -174,6 +174,6 @@ class Tracker:
         if now - self._dwelt_at >= min(_DWELL_PERIOD_S, options.attention_dwell_s / 3):
             self._dwelt_at = now
             for track, head in zip(shown, heads, strict=True):
-                track.dwell.update(head.attention, now, options.attention_dwell_s)
+                track.dwell.update(surroundings.candidates_of(head), now, options.attention_dwell_s)
                 head.focus = track.dwell.focus
         return heads

@@ -223,3 +223,59 @@ def test_the_overlay_marks_the_head_and_leaves_the_image_alone():
     np.testing.assert_array_equal(IMAGE, before)
     [empty] = play(pipeline_with(), [0], ROOM)
     assert draw(ArrayFrame(ROOM[..., 0]), empty).shape == (480, 640, 3)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_jumble_of_inputs_gives_only_sound_heads(seed):
+    random, pipeline, time_ns = np.random.default_rng(seed), pipeline_with(), stamp(0)
+    views = [
+        (IMAGE, BOXES),
+        (PAIR, PAIR_BOXES),
+        (ROOM, BOXES),
+        (IMAGE[:1, :1], []),
+        (PAIR[..., 1], []),
+    ]
+    changes = {
+        "detections": ["auto", "topic", "skin"],
+        "method": ["gllim", "sflpf"],
+        "label_set": ["directions", "grid"],
+        "fixed_frame": ["", "base"],
+        "mirrored": [False, False, True],
+        "image_rotation_deg": [0, 0, 90],
+        "box_correction.max_iterations": [-1, -1, 0],
+        "min_face_score": [0.0, 0.9, 1.0],
+        "smoothing": [0.0, 10.0],
+        "max_faces": [1, 100],
+        "keep_detection_ids": [False, True],
+    }
+
+    def pick(options):
+        return options[random.integers(len(options))]
+
+    seen = 0
+    for frame in range(250):
+        if frame % 5 == 0:
+            image, boxes = pick(views)
+            name = pick(list(changes))
+            pipeline.configure(pipeline.settings.replace({name: pick(changes[name])}))
+            lens = Camera(400, 400, 320, 240, pick([(), (-0.4, 0.3, 0, 0)]), pick([False, True]))
+            pipeline.add_camera(pick([None, lens]), 640, 480)
+        time_ns += pick([33_000_000] * 8 + [0, 1, 2_000_000_000, -5_000_000_000])
+        turn = Rotation.from_rotvec(random.normal(0, pick([0.01] * 5 + [2]), 3)).as_quat()
+        pipeline.add_transforms([("base", "optical", time_ns, random.normal(0, 0.01, 3), turn)])
+        given = [*boxes, *random.normal(100, 300, (2, 4)).tolist()]
+        names = [pick(["a", "b", "c", "", "1"]) for _ in given]
+        pipeline.add_detections(time_ns - pick([0, 100_000_000]), given, names)
+        result = pipeline.process(ArrayFrame(image), time_ns, "optical")
+        draw(ArrayFrame(image), result)
+        assert len({head.id for head in result.heads}) == len(result.heads)
+        assert len(result.heads) <= pipeline.settings["max_faces"]
+        for head in result.heads:
+            seen += 1
+            assert np.linalg.norm(head.quaternion) == pytest.approx(1)
+            assert np.isfinite([*head.position, *head.box, *head.covariance.flat]).all()
+            assert all(0 <= probability <= 1 for probability in head.attention.values())
+            assert {type(value) for value in (*head.position, *head.quaternion, *head.box)} == {
+                float
+            }
+    assert seen > 5

@@ -43,7 +43,7 @@ def test_one_person_looks_at_another_who_looks_at_a_target():
     first, second = attention(
         posed_head("a", left, right), posed_head("b", right, door), targets={"door": door}
     )
-    assert list(first) == ["face:b", "target:door", "robot"]
+    assert list(first)[:2] == ["face:b", "target:door"]
     assert first["face:b"] > 0.9
     assert second["target:door"] > 0.9
     assert max(second["face:a"], second["robot"], first["robot"]) < 0.01

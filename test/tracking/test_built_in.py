@@ -75,3 +75,9 @@ def test_another_person_in_the_same_place_does_not_inherit_the_id(tracker, share
     ids(tracker, ROOM, range(10, 10 + gap))
     other, _ = scene((biwi_face(shared, "09"), 320, 240))
     assert ids(tracker, other, range(10 + gap, 25 + gap))[-1] == ["f2"]
+
+
+def test_a_face_found_before_another_detectors_first_word_needs_that_word(tracker):
+    both, boxes = scene((PORTRAIT, 180, 240), (PORTRAIT, 460, 240, 0.7))
+    assert ids(tracker, both, range(3))[-1] == ["f1", "f2"]
+    assert [head.id for head in tracker.update(both, 0.1, Detections(0.05, boxes[1:]))] == ["f2"]
