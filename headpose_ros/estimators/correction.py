@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from math import cos, exp, hypot, sin, sqrt
+from math import cos, exp, hypot, log, sin, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -30,15 +30,15 @@ def correction(window: Window, target: Window) -> Vector:
     """Responses 3 to 5: the shift in the window's own axes and sides, and the log of its growth."""
     c, s = cos(window.angle), sin(window.angle)
     dx, dy = target.x - window.x, target.y - window.y
-    growth = np.log(target.width * target.height / (window.width * window.height)) / 2
-    return ((c * dx - s * dy) / window.width, (s * dx + c * dy) / window.height, float(growth))
+    growth = log(target.width * target.height / (window.width * window.height)) / 2
+    return ((c * dx - s * dy) / window.width, (s * dx + c * dy) / window.height, growth)
 
 
 def corrected(window: Window, dx: float, dy: float, growth: float, turn: float = 0.0) -> Window:
     """The inverse of `correction`, also turned by `turn`."""
     x, y, width, height, angle = window
     c, s = cos(angle), sin(angle)
-    dx, dy, scale = dx * width, dy * height, exp(growth if -1 < growth < 1 else (growth > 0) - 0.5)
+    dx, dy, scale = dx * width, dy * height, exp(max(-1.0, min(growth, 1.0)))
     return Window(
         x + c * dx + s * dy, y - s * dx + c * dy, width * scale, height * scale, wrap(angle + turn)
     )
@@ -83,8 +83,8 @@ class Reading(NamedTuple):
     pose: Vector
     """In radians, as the model's `response` says, against the image's axes."""
     covariance: list[list[float]]
-    face_score: float | None
-    """None from a stage that does not assess itself."""
+    face_score: float
+    """1 from a stage that does not assess itself."""
     shift: float
     """The size of the correction, in window sides."""
 
@@ -121,7 +121,7 @@ class GllimModel:
         ):
             raise ValueError(f"unusable settings of a GLLiM model: {self._settings()}")
 
-    @property
+    @cached_property
     def scores_faces(self) -> bool:
         return len(self.stages[-1].mapping.bias) - 1 == SELF_ASSESSING
 
@@ -138,16 +138,16 @@ class GllimModel:
         chosen = self.stages[stage]
         with OneBlasThread():
             features = chosen.features(frame, windows)
-            means, covariances = chosen.mapping.predict(features)
+            means, covariances = chosen.mapping.predict(features, 3)
             if chosen.median:
                 means[:, :3] = chosen.mapping.median(features)[:, :3]
-        rows = zip(windows, means.tolist(), covariances[:, :3, :3].tolist(), strict=True)
+        rows = zip(windows, means.tolist(), covariances.tolist(), strict=True)
         return [self._reading(*row) for row in rows]
 
     def _reading(self, window: Window, mean: list[float], covariance: list[list[float]]) -> Reading:
         a, b, c, dx, dy, growth, *assessment = mean
         turn = c if self.response == "swing" else 0.0
-        p, q, r, face_score = 1.0, 1.0, 1.0, None
+        p, q, r, face_score = 1.0, 1.0, 1.0, 1.0
         if assessment:
             p, q, r, odds = [exp(x if x < 30 else 30) for x in assessment]
             face_score = odds / (1 + odds)

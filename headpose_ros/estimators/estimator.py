@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from math import radians
 
 import numpy as np
 
@@ -28,7 +27,6 @@ METHODS = ("gllim", "sflpf")
 LABEL_SETS = ("directions", "grid")
 MAX_BOXES = 1000
 """The most boxes in one call."""
-_SFLPF_FLOOR = radians(4) ** 2  # a discrete pose stands for all the poses around it
 
 
 @cache
@@ -74,6 +72,9 @@ class Estimator:
             self.sflpf = sflpf = sflpf or SflpfModel.load(shipped_model("sflpf"))
             if label_set == "grid":
                 labels = Grid(np.degrees([_upright(sflpf, pose)[:2] for pose in sflpf.poses]))
+        self._passes = max_iterations
+        if max_iterations is None and "gllim" not in (self.method, self.label_method):
+            self._passes = min(len(gllim.stages), gllim.iterations)  # only the window is wanted
         self.how = Interpretation(labels, gllim.box_aspect, gllim.side_m, gllim.sellion_m)
         if max_iterations == 0:  # the box stays as it was given, whatever its shape
             self.how = self.how._replace(box_aspect=None)
@@ -116,13 +117,13 @@ class Estimator:
     def _measure(
         self, frame: Frame, windows: Sequence[Window], fresh: bool
     ) -> list[Measurement | None]:
-        inside = [window.touches(frame.width, frame.height) for window in windows]
-        given = [window for window, seen in zip(windows, inside, strict=True) if seen]
+        width, height = frame.width, frame.height
+        given = [window for window in windows if window.touches(width, height)]
         if not given:
             return [None] * len(windows)
         if fresh or self.max_iterations == 0:
             starts = [self.gllim.window(window.box) for window in given]
-            readings = self.gllim.correct(frame, starts, self.max_iterations, self.tolerance)
+            readings = self.gllim.correct(frame, starts, self._passes, self.tolerance)
         else:
             readings = self.gllim.read(frame, given)
         measured = self._from_gllim(frame, readings)
@@ -130,23 +131,23 @@ class Estimator:
             measured = [m._replace(window=w) for m, w in zip(measured, given, strict=True)]
         if self._classifies:
             measured = self._with_sflpf(frame, measured, given if fresh else None)
+        if len(given) == len(windows):
+            return [*measured]
         remaining = iter(measured)
-        return [next(remaining) if seen else None for seen in inside]
+        return [next(remaining) if window.touches(width, height) else None for window in windows]
 
     def _from_gllim(self, frame: Frame, readings: list[Reading]) -> list[Measurement]:
-        scored = readings
+        if self.gllim.response == "angles":
+            for index, reading in enumerate(readings):
+                pose, covariance = _to_swing(reading.pose, reading.covariance)
+                readings[index] = reading._replace(pose=pose, covariance=covariance)
         if not self.gllim.scores_faces:  # a model of faces alone has never seen anything else
-            scored = _shipped_readings(frame, [reading.window for reading in readings], 1)
-        swing = self.gllim.response == "swing"
-        return [
-            Measurement(
-                window,
-                *((pose, covariance) if swing else _to_swing(pose, covariance)),
-                judge.face_score or 0.0,
-                shift,
-            )
-            for (window, pose, covariance, _, shift), judge in zip(readings, scored, strict=True)
-        ]
+            judged = _shipped_readings(frame, [reading.window for reading in readings])
+            readings = [
+                reading._replace(face_score=judge.face_score)
+                for reading, judge in zip(readings, judged, strict=True)
+            ]
+        return [Measurement(*reading) for reading in readings]
 
     def _with_sflpf(
         self, frame: Frame, measured: list[Measurement], given: list[Window] | None
@@ -156,18 +157,13 @@ class Estimator:
         windows = [measurement.window for measurement in measured]
         if not model.corrected:
             windows = given or [Window(*window[:4]) for window in windows]
-        elif self.gllim is not shipped_gllim() and self.max_iterations != 0:
+        elif not self.gllim.scores_faces and self.max_iterations != 0:
             windows = [reading.window for reading in _shipped_readings(frame, windows)]
         with OneBlasThread():
-            probabilities = model.probabilities(frame, windows)
-            best = model.poses[model.choose(probabilities)]
-            offsets = model.poses - best[:, None]
-            spreads = (offsets.transpose(0, 2, 1) * probabilities[:, None]) @ offsets
+            answers = model.answers(model.probabilities(frame, windows))
         results = []
-        for own, (a, b, _), spread in zip(measured, best.tolist(), spreads.tolist(), strict=True):
-            spread[0][0] += _SFLPF_FLOOR
-            spread[1][1] += _SFLPF_FLOOR
-            spread[2][2] += own.covariance[2][2]
+        for own, ((a, b, _), (aa, bb, _)) in zip(measured, answers, strict=True):
+            spread = [[aa, 0.0, 0.0], [0.0, bb, 0.0], [0.0, 0.0, own.covariance[2][2]]]
             pose, covariance = (a, b, own.pose[2]), spread
             if model.response == "angles":
                 roll = rotations.to_euler(rotations.from_swing_twist(*own.pose))[2]
@@ -196,13 +192,11 @@ def _windows(boxes: Iterable[Sequence[float]]) -> list[Window]:
     return windows
 
 
-def _shipped_readings(
-    frame: Frame, windows: list[Window], iterations: int | None = None
-) -> list[Reading]:
-    """What the shipped model makes of another model's windows."""
+def _shipped_readings(frame: Frame, windows: list[Window]) -> list[Reading]:
+    """What each stage of the shipped model in turn makes of another model's windows."""
     model = shipped_gllim()
     starts = [model.window(window.box)._replace(angle=window.angle) for window in windows]
-    return model.correct(frame, starts, iterations)
+    return model.correct(frame, starts, len(model.stages))
 
 
 def _upright(model: SflpfModel, pose: Array) -> rotations.Vector:

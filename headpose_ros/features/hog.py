@@ -88,10 +88,8 @@ class Hog:
         bins += [signed + -b % unsigned for b in range(unsigned)]
         parts: list[Array] = []
         for cells in self.settings.grids:
-            places = sum(map(len, parts)) + np.arange(len(bins) * cells**2).reshape(
-                -1, cells, cells
-            )
-            parts.append(places[bins, :, ::-1].ravel())
+            places = np.arange(len(bins) * cells**2).reshape(-1, cells, cells)
+            parts.append(sum(map(len, parts)) + places[bins, :, ::-1].ravel())
         return np.concatenate(parts)
 
     def _describe(self, patches: Array) -> Array:
@@ -146,7 +144,7 @@ def _gradients(patches: Array) -> Array:
 
 
 def _pooling(settings: HogSettings, cells: int) -> tuple[Array, Array, Array]:
-    """Along an axis: each cell's mean of the pixel pairs, its transpose, and the mean of 3 cells."""
+    """Along an axis: each cell's mean of pixel pairs, its transpose, and the mean of 3 cells."""
     places = np.arange(1, settings.size, 2) * cells / settings.size
     distance = np.abs(places - np.arange(cells)[:, None] - 0.5)
     shares = np.maximum(1 - distance, 0) if settings.soft else distance <= 0.5

@@ -37,11 +37,18 @@ def _cut(frame: Frame, window: Window, size: int, margin: float, patch: Array) -
     left, right = _span(x, (abs(xx) + abs(xy)) * size / 2, shrink, frame.width)
     top, bottom = _span(y, (abs(yx) + abs(yy)) * size / 2, shrink, frame.height)
     region = frame.grey(left, top, right, bottom)
-    for _ in range(shrink.bit_length() - 1):
+    block = max(shrink // 2, 1)
+    if block > 1:  # means of blocks are quick, and the last halving filters what they let through
+        rows, columns = (max(side // block, 1) for side in region.shape)
+        region = region[: rows * block, : columns * block]
+        for _ in range(block.bit_length() - 1):
+            halved = ((region.shape[1] + 1) // 2, (region.shape[0] + 1) // 2)
+            region = cv2.resize(region, halved, interpolation=cv2.INTER_AREA)
+    if shrink > 1:
         region = cv2.pyrDown(region, borderType=cv2.BORDER_REPLICATE)
 
     middle = (size - 1) / 2
-    x, y = x - 0.5 - left - (xx + xy) * middle, y - 0.5 - top - (yx + yy) * middle
+    x, y = x - block / 2 - left - (xx + xy) * middle, y - block / 2 - top - (yx + yy) * middle
     to_region = np.array(
         (xx / shrink, xy / shrink, x / shrink, yx / shrink, yy / shrink, y / shrink)
     ).reshape(2, 3)

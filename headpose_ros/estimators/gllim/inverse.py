@@ -89,14 +89,15 @@ class InverseGllim:
         middle = np.take_along_axis(order, below.sum(-1, keepdims=True), -1)
         return np.take_along_axis(means, middle, -1)[..., 0]
 
-    def predict(self, features: Array) -> tuple[Array, Array]:
-        """The posterior's mean (N, L) and covariance (N, L, L)."""
+    def predict(self, features: Array, first: int | None = None) -> tuple[Array, Array]:
+        """The posterior's mean (N, L), and the covariance of its `first` responses, or of all."""
         weights, means = self.mixture(features)
         mean = means @ weights[..., None]
-        offsets = means - mean
-        between = (offsets * weights[:, None]) @ offsets.transpose(0, 2, 1)
+        offsets = means[:, :first] - mean[:, :first]
+        covariance = (offsets * weights[:, None]) @ offsets.transpose(0, 2, 1)
         within = weights @ self.covariances.reshape(len(self.covariances), -1)
-        return mean[..., 0], between + within.reshape(between.shape)
+        covariance += within.reshape(-1, *self.covariances.shape[1:])[:, :first, :first]
+        return mean[..., 0], covariance
 
     def tempered(self, temperature: float) -> "InverseGllim":
         """The same experts, with the log-weights divided by `temperature`."""

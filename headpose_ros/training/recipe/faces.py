@@ -7,7 +7,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
+from headpose_ros.features.frame import ArrayFrame
 from headpose_ros.geometry import rotations
+from headpose_ros.geometry.boxes import Window
 
 SIZE = 144
 """The side of a stored picture, in pixels."""
@@ -38,6 +40,13 @@ class Faces:
 
     def __getitem__(self, rows: "Array | slice") -> "Faces":
         return Faces(**{name: array[rows] for name, array in vars(self).items()})
+
+    def framed(self, index: int) -> tuple[ArrayFrame, Window]:
+        """A photograph whose edges repeat beyond its extent, and its box, set upright."""
+        left, top, right, bottom = self.extents[index].tolist()
+        x, y, side = self.boxes[index].tolist()
+        held = self.pictures[index, top:bottom, left:right]
+        return ArrayFrame(np.pad(held, ((top, 0), (left, 0)), "edge")), Window(x, y, side, side)
 
     @classmethod
     def join(cls, parts: Sequence["Faces"]) -> "Faces":

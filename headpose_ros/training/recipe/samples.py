@@ -37,6 +37,10 @@ class Misplacement:
         return corrected(window, *(random.gauss(0, sigma * factor) for sigma in sigmas))
 
 
+_MIDDLE = Window(SIZE / 2, SIZE / 2, 0.9 * SIDE_PX, 0.9 * SIDE_PX)
+_ANYWHERE = Misplacement(0.25, 0.25, 0.3, 0.0)
+
+
 def balanced(poses: Array) -> Array:
     """Chances of being drawn that partly even out how common each pose is."""
     cells = np.round(np.abs(poses[:, 1]) / 0.2) * 100 + np.round(poses[:, 0] / 0.15)
@@ -71,31 +75,31 @@ class Sampler:
         margin: float,
         error: Misplacement,
         others: float,
-        earlier: GllimModel | None = None,
+        scout: GllimModel | None = None,
     ) -> Iterator[tuple[Array, list[tuple[float, ...]]]]:
         """Endless patches with their responses; the share `others` of them show no face.
 
-        The `earlier` stages move some of those to whatever looks most like a face.
+        A `scout` moves some of those to whatever looks most like a face to it.
         """
         random = self._studio.random
         while True:
-            draw = random.random() / (others or nan)
-            if draw < 0.65:
-                frame, swing = ArrayFrame(self._studio.no_face()), None
-                target = Window(SIZE / 2, SIZE / 2, SIDE_PX, SIDE_PX)
+            draw, responses = random.random(), [_NO_FACE] * _WINDOWS_A_PICTURE
+            if draw < 0.7 * others:
+                frame = ArrayFrame(self._studio.no_face())
+                windows = [_ANYWHERE.apply(_MIDDLE, random) for _ in range(2 * len(responses))]
+                if scout and draw < 0.5 * others:
+                    climbed = sorted(scout.correct(frame, windows), key=lambda r: -r.face_score)
+                    windows = [reading.window for reading in climbed]
             else:
                 frame, target, swing = self.staged()
-            windows = [error.apply(target, random) for _ in range(_WINDOWS_A_PICTURE)]
-            if swing and draw < 1:
-                windows = [_astray(target, random) for _ in windows]
-            elif not swing and earlier:
-                windows[0] = earlier.correct(frame, windows[:1])[0].window
-            responses = [_NO_FACE] * len(windows)
-            if swing and not draw < 1 and hypot(*swing) < _BACK_OF_HEAD:
-                responses = [
-                    (*swing, target.angle - w.angle, *correction(w, target)) for w in windows
-                ]
-            yield cut_patches(frame, windows, size, margin), responses
+                place = _astray if draw < others else error.apply
+                windows = [place(target, random) for _ in responses]
+                if draw >= others and hypot(*swing) < _BACK_OF_HEAD:
+                    responses = [
+                        (*swing, target.angle - window.angle, *correction(window, target))
+                        for window in windows
+                    ]
+            yield cut_patches(frame, windows[: len(responses)], size, margin), responses
 
 
 def _astray(window: Window, random: Random) -> Window:
@@ -103,7 +107,7 @@ def _astray(window: Window, random: Random) -> Window:
     draw, heading = random.random(), random.uniform(0, 2 * pi)
     reach, growth, turn = random.uniform(0.65, 1.0), random.gauss(-0.2, 0.2), random.gauss(0, 0.4)
     if draw < 0.25:
-        reach, growth = random.uniform(0, 0.4), -0.99
+        reach, growth = random.uniform(0, 0.4), -1.0
     elif draw < 0.4:
         reach, growth, turn = random.uniform(0, 0.2), growth + 0.2, turn + pi
     return corrected(window, reach * np.cos(heading), reach * np.sin(heading), growth, turn)

@@ -37,9 +37,9 @@ class StagePlan:
     axes: int = 640
     rank: int = 96
     components: int = 48
-    epochs: float = 10
-    rate: float = 5e-3
-    decay: float = 0.5
+    epochs: float = 8
+    rate: float = 3e-3
+    decay: float = 0.3
 
 
 class SampleSet(NamedTuple):

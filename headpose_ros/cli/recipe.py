@@ -1,0 +1,54 @@
+"""Make the shipped GLLiM and SFLPF models from open data. An interrupted run resumes.
+
+It needs the extra "teacher", OpenGL through EGL, 12 GB of memory and 4 GB of disk.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import cv2
+
+from headpose_ros.files import atomic_path, cache_dir, check_free
+from headpose_ros.training.recipe.material import Material
+from headpose_ros.training.recipe.sources import Sources
+from headpose_ros.training.recipe.steps import Recipe
+
+_SOURCES = {
+    "fairface": "holds fair_face/train, fair_face/val and fairface_label_val.csv",
+    "pointing04": "holds Person01 to Person15",
+    "ict": "ICT-FaceKit; holds FaceXModel",
+    "canonical": "holds MediaPipe's canonical face and its Procrustes weights",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("output", type=Path, help="folder for gllim.npz, sflpf.npz and audit.json")
+    for name, holds in _SOURCES.items():
+        parser.add_argument(f"--{name}", type=Path, required=True, metavar="FOLDER", help=holds)
+    parser.add_argument(
+        "--work",
+        type=Path,
+        default=cache_dir() / "recipe",
+        metavar="FOLDER",
+        help="keeps finished steps; use a new one for other data (default: %(default)s)",
+    )
+    parser.add_argument("--seed", type=int, choices=range(1000), default=0, metavar="0-999")
+    parser.add_argument("--overwrite", action="store_true", help="replace the three files")
+
+
+def run(args: argparse.Namespace) -> int:
+    paths = [args.output / name for name in ("gllim.npz", "sflpf.npz", "audit.json")]
+    for path in paths:
+        check_free(path, args.overwrite)
+    cv2.setNumThreads(1)  # its workers only get in the way on pictures this small
+    sources = Sources(**{name: getattr(args, name) for name in _SOURCES})
+    recipe = Recipe(Material(sources, args.work, args.seed))
+    gllim = recipe.gllim()
+    gllim.save(paths[0], args.overwrite)
+    recipe.sflpf().save(paths[1], args.overwrite)
+    findings = json.dumps(recipe.audit(gllim), indent=2)
+    with atomic_path(paths[2], args.overwrite) as draft:
+        draft.write_text(findings + "\n")
+    print(findings)
+    return 0
