@@ -10,6 +10,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
+from headpose_ros.features.batches import in_batches
 
 _BATCH = 4  # patches at a time, so that the work stays in the processor's cache
 _NOISE_FLOOR = 1.0  # the gradient, in grey levels, below which contrast is not stretched
@@ -59,7 +60,7 @@ class Hog:
     """Maps uint8 patches (N, size, size) to float32 descriptors (N, D)."""
 
     def __init__(self, settings: HogSettings) -> None:
-        self.settings = settings
+        self.settings, self._dimension = settings, settings.dimension
         # An unsigned bin is two opposite signed ones, which are added after pooling.
         counts = (settings.signed_bins, 2 * settings.unsigned_bins)
         self._widths = np.concatenate([np.full(n, 2 * np.pi) / max(n, 1) for n in counts])
@@ -70,13 +71,7 @@ class Hog:
         self._grids = [_pooling(settings, cells) for cells in settings.grids]
 
     def __call__(self, patches: Array) -> Array:
-        count = len(patches)
-        if 0 < count <= _BATCH:
-            return self._describe(patches)
-        features = np.empty((count, self.settings.dimension), np.float32)
-        for start in range(0, count, _BATCH):
-            features[start : start + _BATCH] = self._describe(patches[start : start + _BATCH])
-        return features
+        return in_batches(self._describe, patches, self._dimension, _BATCH)
 
     def mirror_order(self) -> Array:
         """The order of the features that describes a patch's mirror image.
@@ -133,13 +128,16 @@ def _gradients(patches: Array) -> Array:
     """(N, 3, pixels): central differences across and down, 0 at the edge, and their length."""
     count, size, _ = patches.shape
     pixels = patches.astype(np.float32).ravel()
-    gradients = np.empty((3, 1, len(pixels)), np.float32)
-    across, down = gradients[0, 0], gradients[1, 0]
+    gradients = np.empty((3, len(pixels)), np.float32)
+    across, down, length = gradients[0], gradients[1], gradients[2]
     np.subtract(pixels[2:], pixels[:-2], across[1:-1])
     np.subtract(pixels[2 * size :], pixels[: -2 * size], down[size:-size])
     across[::size] = across[size - 1 :: size] = 0
     down.reshape(count, size, size)[:, :: size - 1] = 0
-    cv2.magnitude(gradients[0], gradients[1], gradients[2])
+    # cv2.magnitude rounds by the alignment of its buffers, which would make runs differ.
+    np.square(across, length)
+    length += np.square(down, pixels)
+    np.sqrt(length, length)
     return gradients.reshape(3, count, -1).transpose(1, 0, 2)
 
 

@@ -174,3 +174,11 @@ def test_accuracy_on_biwi(shared, method, limit_deg, labels):
         right.append(pose.label == estimator.how.labels.label(*np.degrees(sample.angles[:2])))
     assert np.degrees(np.mean(errors)) < limit_deg
     assert np.mean(right) > labels
+
+
+def test_the_same_image_gives_the_same_bits():
+    litter, quaternions = [], set()
+    for size in range(40):
+        litter.append(np.empty(12_000 + 4 * size, np.float32))  # shifts where buffers land
+        quaternions.add(estimate().quaternion)
+    assert len(quaternions) == 1

@@ -68,7 +68,7 @@ def test_a_mirrored_patch_gives_exactly_the_mirrored_answer(studio_and_model):
 
 
 def test_self_training_fills_in_faces_and_leaves_the_rest_unknown(studio_and_model):
-    studio, model = studio_and_model
+    _, model = studio_and_model
     faces = drawn(40, 3)
     truth = faces.poses.copy()
     faces.pictures[faces.pictures == 0] = 90
