@@ -212,5 +212,5 @@ class GllimModel:
                 }
                 hog = HogSettings(**{**stage["hog"], "grids": tuple(stage["hog"]["grids"])})
                 stages.append(Stage(InverseGllim(**own), hog, stage["margin"], stage["median"]))
-            settings = {k: tuple(v) if isinstance(v, list) else v for k, v in meta.items()}
-            return cls(tuple(stages), **settings)
+            meta |= {name: tuple(value) for name, value in meta.items() if isinstance(value, list)}
+            return cls(tuple(stages), **meta)

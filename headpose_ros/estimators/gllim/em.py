@@ -77,7 +77,7 @@ def initial_responsibilities(responses: Array, components: int, seed: int = 0) -
     scaled = responses / np.maximum(responses.std(0), 1e-9)
     points = random.permutation(scaled)[: max(_MIXTURE_SAMPLES, 20 * components)]
     distances = np.empty((len(points), components))
-    nearest = np.ones(len(points))
+    nearest: Array = np.ones(len(points))
     for k in range(components):
         centre = points[random.choice(len(points), p=nearest / nearest.sum())]
         distances[:, k] = np.square(points - centre).sum(1) + 1e-12

@@ -86,7 +86,7 @@ def refine(
     moments = [(np.zeros_like(value), np.zeros_like(value)) for value in values]
     random = np.random.default_rng(seed)
     steps = max(int(epochs * len(features) / batch), 1)
-    order = np.empty(0, int)
+    order: Array = np.empty(0, int)
     for step in tqdm(range(1, steps + 1), "refine", leave=False, disable=None):
         if len(order) < batch:
             order = random.permutation(len(features))

@@ -18,7 +18,7 @@ from headpose_ros.training.recipe.staging import Studio
 
 _WINDOWS_A_PICTURE = 2
 _BACK_OF_HEAD = radians(130)
-_NO_FACE = (nan,) * 6
+_NO_FACE: tuple[float, ...] = (nan,) * 6
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.estimators.correction import GllimModel
+from headpose_ros.estimators.correction import GllimModel, Stage
 from headpose_ros.estimators.sflpf import SflpfModel
 from headpose_ros.training.recipe import audit, calibration, plan
 from headpose_ros.training.recipe.faces import SIDE_M, Faces
@@ -71,7 +71,7 @@ class Recipe:
         }
 
     def _stages(self, plans: Sequence[StagePlan], scouting: bool) -> GllimModel:
-        stages = []
+        stages: list[Stage] = []
         for index, stage in enumerate(plans):
             name = hashlib.sha256(repr((stage, scouting)).encode()).hexdigest()[:12]
             path = self.material.seeded / "stages" / f"{name}.npz"

@@ -22,7 +22,7 @@ def _terms(poses: Array) -> Array:
 
 
 def _trusted(poses: Array) -> Array:
-    return (np.abs(poses[:, :2]) < _TRUSTED).all(1)
+    return np.logical_and.reduce(np.abs(poses[:, :2]) < _TRUSTED, axis=1)
 
 
 class TeacherBias:
