@@ -68,8 +68,8 @@ def batch_report(
     if len(variants) > 1:
         report.table(*tables.differences_table(summaries))
     report.heading(f"By {' and '.join(by)}")
-    report.table(*tables.pooled_table(rows, by))
-    report.figure(plots.groups(rows, by), "Each group's frames weigh alike, not its runs.")
+    report.table(*tables.pooled_table(rows, by).in_words())
+    report.figure(plots.groups(rows, by), "Within a group, each frame weighs alike.")
     if notes := [(run["recording"], note) for run in summaries for note in run["notes"]]:
         report.heading("Notes")
         report.table(["recording", "note"], dict.fromkeys(notes))

@@ -31,6 +31,11 @@ class Table(NamedTuple):
         names = [n for n in names or records[0] if any(r.get(n) is not None for r in records)]
         return cls(names, [[_shown(name, each.get(name)) for name in names] for each in records])
 
+    def in_words(self) -> "Table":
+        """With a header that can be read aloud, and wrapped."""
+        header = [name.replace("_deg", " (deg)").replace("_", " ") for name in self.header]
+        return Table([name.replace(" mae", " MAE") for name in header], self.rows)
+
     def turned(self, header: Sequence[str]) -> "Table":
         """With a row for each column, under a new header."""
         return Table(header, list(zip(self.header, *self.rows, strict=True)))
@@ -111,6 +116,6 @@ def _latex(table: Table) -> str:
         return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
 
     columns = "".join("r" if name in (*FIGURES, "runs") else "l" for name in table.header)
-    header = [name.replace("_deg", " (deg)").replace("_", " ") for name in table.header]
-    lines = [r"\hline", line(header), r"\hline", *map(line, table.rows), r"\hline"]
+    header, rows = table.in_words()
+    lines = [r"\hline", line(header), r"\hline", *map(line, rows), r"\hline"]
     return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *lines, "\\end{tabular}\n"])
