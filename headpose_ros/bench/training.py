@@ -14,7 +14,8 @@ from headpose_ros.bench.commands import run_command, write_dataset
 from headpose_ros.bench.timing import one_thread
 from headpose_ros.errors import needs_extra
 from headpose_ros.estimators.gllim import em
-from headpose_ros.estimators.gllim.forward import Gllim
+from headpose_ros.estimators.gllim.forward import Gllim, Mixture
+from headpose_ros.estimators.gllim.inverse import softmax
 
 Row = dict[str, Any]
 PAPER_SIZE = (2600, 1856, 5, 50)
@@ -25,7 +26,7 @@ _DISTINCT_IMAGES = 1000
 
 def em_rows(size: tuple[int, int, int, int] = PAPER_SIZE) -> list[Row]:
     """CPU seconds an iteration, on one core, from the same start; and how far the two differ."""
-    responses, features, start = _problem(*size)
+    responses, features = _problem(*size[:3])
     single = features.astype(np.float32)  # as HOG gives them; xllim takes doubles only
 
     def ours(noise: str) -> float:
@@ -34,7 +35,7 @@ def em_rows(size: tuple[int, int, int, int] = PAPER_SIZE) -> list[Row]:
         return (more - first) / _TIMED_ITERATIONS
 
     with one_thread():
-        peer = _peer(_fit(responses, features, start, 1))
+        peer, start = _started_peer(responses, features, size[3])
         theirs = _cpu_s(lambda: _train_peer(peer, responses, features, 1))
         times = {f"{noise} noise": ours(noise) for noise in em.NOISES}
         gaps = {"diagonal noise": disagreement()}
@@ -46,10 +47,10 @@ def em_rows(size: tuple[int, int, int, int] = PAPER_SIZE) -> list[Row]:
 
 def disagreement(iterations: int = 5) -> float:
     """The largest gap to xllim in a parameter or a posterior mean, on a small problem."""
-    responses, features, start = _problem(400, 10, 2, 4)
-    peer = _peer(_fit(responses, features, start, 1))
+    responses, features = _problem(400, 10, 2)
+    peer, start = _started_peer(responses, features, 4)
     _train_peer(peer, responses, features, iterations)
-    model, theirs = _fit(responses, features, start, 1 + iterations), peer.getParams()
+    model, theirs = _fit(responses, features, start, iterations), peer.getParams()
     gaps = [getattr(theirs, name) - value for name, value in _parameters(model).items()]
     means = peer.inverseDensities(features.T).fullGMM.mean.T
     gaps.append(means - model.invert(float).mean(features))
@@ -72,12 +73,12 @@ def scaling_rows(counts: tuple[int, ...] = (30_000, 300_000)) -> list[Row]:
     return rows
 
 
-def _problem(count: int, dimension: int, size: int, components: int) -> tuple[Array, Array, Array]:
+def _problem(count: int, dimension: int, size: int) -> tuple[Array, Array]:
     random = np.random.default_rng(0)
     responses = random.normal(size=(count, size))
     features = np.sin(responses @ random.normal(size=(size, dimension)) / np.sqrt(size))
     features += 0.3 * random.normal(size=features.shape)
-    return responses, features, em.initial_responsibilities(responses, components)
+    return responses, features
 
 
 def _fit(
@@ -103,7 +104,7 @@ def _fit(
 
 def _parameters(model: Gllim) -> dict[str, Array]:
     """By the paper's names, which xllim uses."""
-    slopes, mixture = model.slopes.transpose(0, 2, 1).copy(), model.mixture
+    slopes, mixture = model.slopes.transpose(0, 2, 1), model.mixture
     return {
         "A": slopes,
         "B": model.means - (slopes @ mixture.centres[..., None])[..., 0],
@@ -114,20 +115,23 @@ def _parameters(model: Gllim) -> dict[str, Array]:
     }
 
 
-def _peer(model: Gllim) -> Any:
+def _started_peer(responses: Array, features: Array, components: int) -> tuple[Any, Array]:
+    """xllim after its own start, and the responsibilities (N, K) of that start.
+
+    It goes first because its setter of Gamma corrupts memory in release 2.0.11.
+    """
     with needs_extra("bench"):
         import xllim
 
-    components, size, dimension = model.slopes.shape
-    peer = xllim.GLLiM(components, dimension, size, "full", "diag")
-    # Unless it has been started its own way, it prints a warning among the results.
-    responses, features, _ = _problem(4 * components, dimension, size, 1)
-    peer.initialize(responses.T, features.T, 0, 1e-6, 1, 0, 1e-6, 1, 0, 0)
-    parameters = peer.getParams()
-    for name, value in _parameters(model).items():
-        setattr(parameters, name, value)
-    peer.setParams(parameters)
-    return peer
+    peer = xllim.GLLiM(components, features.shape[1], responses.shape[1], "full", "diag")
+    # One attempt, of one step each of k-means, a mixture and GLLiM, with variance floors.
+    peer.initialize(responses.T, features.T, 1, 1e-6, 1, 1, 1e-6, 1, 0, 0)
+    start = peer.getParams()
+    logs = Mixture(start.Pi.ravel(), start.C, start.Gamma).log_joint(responses)
+    for k, (slopes, offset, noise) in enumerate(zip(start.A, start.B, start.Sigma, strict=True)):
+        squares = np.square(features - responses @ slopes.T - offset)
+        logs[:, k] -= (squares @ (1 / noise) + np.log(noise).sum()) / 2
+    return peer, softmax(logs)
 
 
 def _train_peer(peer: Any, responses: Array, features: Array, iterations: int) -> None:

@@ -148,6 +148,8 @@ def _facts(args: argparse.Namespace, summary: dict[str, Any]) -> list[str]:
     if summary["unanswered"]:
         stand_in = "the training set's mean pose" if args.protocol else "frontal"
         facts.append(f"Images with no box, scored as {stand_in}: {summary['unanswered']}.")
+    if args.protocol and args.method == "sflpf" and summary["roll_labelled"]:
+        facts.append("SFLPF alone has no roll, which is scored as 0.")
     if "nearest_neighbour" in summary:
         facts.append(
             "Frames of one video leak between random halves: the nearest neighbour on 16x16 "

@@ -3,6 +3,7 @@
 import argparse
 import json
 import shlex
+import sys
 from pathlib import Path
 
 from headpose_ros.cli import learning
@@ -29,9 +30,11 @@ def run(args: argparse.Namespace) -> int:
     settings = learning.settings_of(args, _BOX_SHAPE)
     dataset = learning.dataset_of(args)
     boxes = learning.boxes_of(args, dataset)
-    model, results, held_out = train_own_model(dataset, boxes, settings, args.seed)
+    model, results, held_out, doubts = train_own_model(dataset, boxes, settings, args.seed)
     model.save(output, args.overwrite)
 
+    for doubt in doubts:
+        print(f"headpose: {doubt}", file=sys.stderr)
     count = sum(box is not None for box in boxes)
     summary = None if results is None else results.errors_of()
     if args.json:

@@ -1,8 +1,9 @@
 """A user's own model: checked and calibrated on held-out images, then trained on them all."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,12 +11,15 @@ from scipy.special import ndtri
 from headpose_ros.arrays import Array
 from headpose_ros.datasets.samples import Dataset
 from headpose_ros.estimators.correction import GllimModel
-from headpose_ros.estimators.estimator import Estimator
+from headpose_ros.estimators.estimator import Estimator, shipped_gllim
+from headpose_ros.estimators.pose import Measurement
 from headpose_ros.evaluation.conditions import Condition
+from headpose_ros.evaluation.metrics import ANGLES
 from headpose_ros.evaluation.results import Results
 from headpose_ros.evaluation.testing import examine, of_estimator, of_model
 from headpose_ros.features.frame import as_frame
 from headpose_ros.geometry.boxes import Box, Window
+from headpose_ros.geometry.rotations import from_swing_twist, to_euler
 from headpose_ros.training.gllim import widened
 from headpose_ros.training.gllim_settings import GllimSettings
 from headpose_ros.training.learners import FEWEST_IMAGES, Model, Settings, train
@@ -24,46 +28,52 @@ from headpose_ros.training.workers import parallel_map
 _PARTS = 5
 _MOST_FOR_TWIN = 25_000
 _MOST_CHECKED = 3000
-_MOST_MEASURED = 200
+_MOST_COMPARED = 200
 _LEVEL = 0.9
+
+
+class OwnModel(NamedTuple):
+    model: Model
+    results: Results | None
+    """Of its twin, which did not see the held-out images. None if there were too few."""
+    held_out: str
+    """Whether "people" were held out, or "rows"."""
+    doubts: list[str]
+    """Signs that the labels do not follow the product's conventions."""
 
 
 def train_own_model(
     dataset: Dataset, boxes: Sequence[Box | None], settings: Settings, seed: int = 0
-) -> tuple[Model, Results | None, str]:
-    """The model, the results of its twin that did not see some images, and which those were.
-
-    SFLPF learns from the windows that the shipped GLLiM corrects, which the node will give it.
-    """
+) -> OwnModel:
+    """SFLPF learns from the windows that the shipped GLLiM corrects, as the node will give it."""
     gllim = isinstance(settings, GllimSettings)
-    windows = [box and Window.of(box) for box in boxes] if gllim else _corrected(dataset, boxes)
+    if gllim:
+        windows = [box and Window.of(box) for box in boxes]
+    else:
+        windows = [seen and seen.window for seen in _shipped(dataset, boxes, range(len(boxes)))]
     found = np.array([window is not None for window in windows])
-    held, which = _held_out(dataset)
-    checked = np.flatnonzero(held & found)
+    held, held_out = _held_out(dataset)
+    checked = _thinned(np.flatnonzero(held & found), _MOST_CHECKED)
     folds = [found]
     if len(checked) and (found & ~held).sum() >= max(FEWEST_IMAGES, found.sum() / 3):
-        folds.append(~held & (np.arange(len(held)) % (1 + len(held) // _MOST_FOR_TWIN) == 0))
+        learned = _thinned(np.flatnonzero(found & ~held), _MOST_FOR_TWIN)
+        folds.append(np.isin(np.arange(len(dataset)), learned))
     model, *twins = train(dataset, windows, folds, settings, seed, corrected=not gllim)
+    results = _check(twins[0], dataset, boxes, checked) if twins else None
 
-    results = None
-    for twin in twins:
-        if isinstance(twin, GllimModel):
-            examinee = of_model(twin, (0.0, 0.0, 0.0))
-        else:
-            examinee = of_estimator(Estimator(Estimator.load().gllim, twin, "sflpf"))
-        checked = checked[:: 1 + len(checked) // _MOST_CHECKED]
-        (results,) = examine(
-            dataset.subset(checked),
-            [boxes[index] for index in checked],
-            [examinee] * len(checked),
-            [Condition()],
-            seed,
-        )
+    some = _thinned(np.flatnonzero(found), _MOST_COMPARED).tolist()
+    shipped = {
+        i: seen for i, seen in zip(some, _shipped(dataset, boxes, some), strict=True) if seen
+    }
     if isinstance(model, GllimModel):
-        model = _with_scale(model, dataset, boxes)
+        model = _with_scale(model, boxes, shipped)
         if results is not None:
             model = widened(model, _missing_variances(results))
-    return model, results, which
+    return OwnModel(model, results, held_out, list(_doubts(dataset, shipped)))
+
+
+def _thinned(indices: Array, most: int) -> Array:
+    return indices[:: 1 + len(indices) // most]
 
 
 def _held_out(dataset: Dataset) -> tuple[Array, str]:
@@ -74,33 +84,58 @@ def _held_out(dataset: Dataset) -> tuple[Array, str]:
     return np.arange(len(dataset)) * _PARTS // len(dataset) == _PARTS // 2, "rows"
 
 
+def _check(twin: Model, dataset: Dataset, boxes: Sequence[Box | None], rows: Array) -> Results:
+    if isinstance(twin, GllimModel):
+        examinee = of_model(twin, (0.0, 0.0, 0.0))
+    else:
+        examinee = of_estimator(Estimator(shipped_gllim(), twin, "sflpf"))
+    own = [boxes[index] for index in rows]
+    return examine(dataset.subset(rows), own, [examinee] * len(rows), [Condition()])[0]
+
+
 def _missing_variances(results: Results) -> Array:
     """What each angle's variance lacks, in square degrees, for its interval to hold."""
     needed = np.square(results.errors / ndtri((1 + _LEVEL) / 2)) - np.square(results.sigmas)
     return np.maximum(np.quantile(needed, _LEVEL, axis=0), 0)
 
 
-def _corrected(dataset: Dataset, boxes: Sequence[Box | None]) -> list[Window | None]:
-    shipped = Estimator.load()
+def _shipped(
+    dataset: Dataset, boxes: Sequence[Box | None], rows: Sequence[int]
+) -> list[Measurement | None]:
+    estimator = Estimator(shipped_gllim())
 
-    def correct(index: int) -> Window | None:
-        if (box := boxes[index]) is None:
-            return None
-        (found,) = shipped.acquire(as_frame(dataset.samples[index].read()), [box])
-        return found and found.window
+    def measure(index: int) -> Measurement | None:
+        box = boxes[index]
+        return box and estimator.acquire(as_frame(dataset.samples[index].read()), [box])[0]
 
-    return parallel_map(correct, range(len(dataset)), "correcting boxes")
+    return parallel_map(measure, rows, "correcting boxes")
 
 
-def _with_scale(model: GllimModel, dataset: Dataset, boxes: Sequence[Box | None]) -> GllimModel:
+def _with_scale(
+    model: GllimModel, boxes: Sequence[Box | None], shipped: dict[int, Measurement]
+) -> GllimModel:
     """Learn how many metres this data's boxes span, by the shipped model's on the same faces."""
-    some = [(index, box) for index, box in enumerate(boxes) if box is not None]
-    indices, own = zip(*some[:: 1 + len(some) // _MOST_MEASURED], strict=True)
     ratios = [
-        sqrt(box.width * box.height / (window.width * window.height))
-        for box, window in zip(own, _corrected(dataset.subset(indices), own), strict=True)
-        if window is not None
+        sqrt(box.width * box.height / (seen.window.width * seen.window.height))
+        for index, seen in shipped.items()
+        if (box := boxes[index])
     ]
-    shipped = Estimator.load().gllim
-    side_m = shipped.side_m * float(np.median(ratios or [1.0]))
-    return replace(model, side_m=side_m, sellion_m=shipped.sellion_m)
+    side_m = shipped_gllim().side_m * float(np.median(ratios or [1.0]))
+    return replace(model, side_m=side_m, sellion_m=shipped_gllim().sellion_m)
+
+
+def _doubts(dataset: Dataset, shipped: dict[int, Measurement]) -> Iterator[str]:
+    """A model learns wrong signs and units as well as right ones, and its error does not tell."""
+    if np.abs(np.degrees(dataset.angles)).max() <= np.pi:
+        yield "No angle is beyond 3.14: the labels must be in degrees, not radians."
+    if len(shipped) < FEWEST_IMAGES:
+        return
+    seen = np.array([to_euler(from_swing_twist(*each.pose)) for each in shipped.values()])
+    meanings = ("turns to their left", "looks down", "leans counter-clockwise in the image")
+    columns = zip(ANGLES, meanings, dataset.angles[list(shipped)].T, seen.T, strict=True)
+    for name, meaning, labels, ours in columns:
+        if np.cov(labels, ours)[0, 1] < -0.5 * labels.std() * ours.std() - 1e-9:
+            yield (
+                f"The labels' {name} runs against the shipped model's. "
+                f"It should be positive when the person {meaning}."
+            )

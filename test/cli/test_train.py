@@ -2,10 +2,11 @@ import json
 
 import numpy as np
 import pytest
-from support.labelled import BOX, draw_head, write_labelled
+from support.labelled import BOX, draw_head, write_labelled, write_rows
 
 from headpose_ros import Estimator
 from headpose_ros.cli.main import main
+from headpose_ros.datasets.layouts import read_dataset
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,20 @@ def test_an_sflpf_model_is_trained_on_photographs_and_scored(shared, tmp_path, c
     command(capsys, "train", *data, "--every", 40, "-o", tmp_path / "own.npz")
     scores = command(capsys, "evaluate", *data, "--every", 97, "--model", tmp_path / "own.npz")
     assert max(scores["yaw_mae_deg"], scores["pitch_mae_deg"]) < 10
+
+
+@pytest.mark.parametrize(
+    ("factors", "doubt"),
+    [((57.3, 57.3, 57.3), ""), ((57.3, -57.3, 57.3), "pitch runs against"), (1, "not radians")],
+)
+def test_labels_of_another_convention_are_doubted(shared, tmp_path, capsys, factors, doubt):
+    samples = read_dataset(shared / "data" / "biwi").every(300).samples
+    rows = [[s.path, s.subject, *s.box, *np.multiply(s.angles, factors)] for s in samples * 2]
+    write_rows(tmp_path / "labels.csv", rows)
+    words = ["train", str(tmp_path), "--method", "sflpf", "-o", str(tmp_path / "own.npz")]
+    assert main(words) == 0
+    said = [line for line in capsys.readouterr().err.splitlines() if "headpose:" in line]
+    assert [doubt in line for line in said] == [True] * bool(doubt)
 
 
 def test_nothing_is_overwritten_unasked_or_left_after_a_failure(drawn, tmp_path, capsys):
