@@ -38,16 +38,18 @@ def mark_crowded(tracks: Sequence[Track]) -> None:
         active.append(track)
 
 
-def match_boxes(boxes: Sequence[Window], windows: Sequence[Window]) -> dict[int, int]:
-    """For a detector's box, by index, the window that shows the same face."""
+def match_boxes(
+    boxes: Sequence[Window], windows: Sequence[Window], tracks: Sequence[Track]
+) -> dict[int, int]:
+    """For a detector's box, by index, the track that it shows, given each one's window then."""
     costs = []
     for j, (x, y, width, height, _) in enumerate(windows):
-        reach, area = 0.5 * width, width * height
+        reach, area = (0.5 if tracks[j].crowded else 0.8) * width, width * height
         for i, box in enumerate(boxes):
             if -reach < box.x - x < reach and 0.25 < box.width * box.height / area < 6:
-                distance = hypot(box.x - x, box.y - y) / width
-                if distance < 0.5:
-                    costs.append((distance, i, j))
+                distance = hypot(box.x - x, box.y - y)
+                if distance < reach:
+                    costs.append((distance / width, i, j))
     return _cheapest(costs)
 
 
@@ -71,6 +73,11 @@ def distinct(sightings: Iterable[Sighting], taken: Sequence[Window]) -> list[Sig
 def same_face(a: Window, b: Window, sides: float = _SAME_FACE) -> bool:
     reach = sides * (a.width if a.width > b.width else b.width)
     return -reach < a.x - b.x < reach and hypot(a.x - b.x, a.y - b.y) < reach
+
+
+def same_head(a: Window, b: Window) -> bool:
+    """Whether one window may be on the cheek or ear of the other's face."""
+    return hypot(a.x - b.x, a.y - b.y) < 0.35 * (a.width + b.width)
 
 
 def assign(
@@ -99,8 +106,9 @@ def _cost(track: Track, found: Measurement, look: Array, now: float) -> float | 
     growth = abs(log(sqrt(width * height) / track.size))
     unlike = difference(look, track.appearance)
     unlike /= STRANGER if track.measured else STRANGER_AFTER_A_GAP
-    partly_covered = track.crowded and distance < 0.5  # and so does not look like itself
-    if growth > _MOST_GROWTH or (unlike >= 1 and not partly_covered):
+    # A face that is partly covered, or was for a while, does not look as it did.
+    covered = (track.crowded or track.accounted_at > track.seen_at) and distance < 0.6
+    if growth > _MOST_GROWTH or (unlike >= 1 and not covered):
         return None
     a, b, _ = track.estimate.pose
     turn = hypot(found.pose[0] - a, found.pose[1] - b)

@@ -21,10 +21,11 @@ _NEARBY = ((-0.5, 0.0), (0.5, 0.0), (0.0, -0.5), (0.0, 0.5), (-1.0, 0.0), (1.0, 
 
 
 class Reader:
-    __slots__ = ("_estimator", "corrects", "frame", "options")
+    __slots__ = ("_estimator", "bias", "corrects", "frame", "options")
 
     def __init__(self, estimator: Estimator, frame: Frame, options: TrackerOptions) -> None:
         self._estimator, self.frame, self.options = estimator, frame, options
+        self.bias = estimator.gllim.person_sigma
         self.corrects = estimator.max_iterations != 0
         """Without box correction, only a detection can move a window."""
 

@@ -7,7 +7,14 @@ from typing import NamedTuple
 from headpose_ros.estimators.pose import Measurement
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.tracking.appearance import STRANGER, difference
-from headpose_ros.tracking.association import Sighting, assign, distinct, match_boxes, same_face
+from headpose_ros.tracking.association import (
+    Sighting,
+    assign,
+    distinct,
+    match_boxes,
+    same_face,
+    same_head,
+)
 from headpose_ros.tracking.reader import Reader
 from headpose_ros.tracking.track import Track
 
@@ -57,7 +64,7 @@ class Roster:
         ):
             alone = reader.corrects and not track.crowded
             if found and settled and alone and _looks_the_same(track, found, reader, now):
-                track.accept(found, now, reader.options)
+                track.accept(found, now, reader.options, reader.bias)
                 continue
             self._open.append(track)
             if found:
@@ -74,7 +81,7 @@ class Roster:
         time, boxes, ids, searched, trusted = report
         tracks, sure = self.tracks, reader.options.sure_score
         windows = [track.window_at(time) if time < now else track.window for track in tracks]
-        matches, self._fed = match_boxes(boxes, windows), searched is None
+        matches, self._fed = match_boxes(boxes, windows, tracks), searched is None
         fresh, shown = [], set()
         for index, box in enumerate(boxes):
             name = ids[index] if ids else ""
@@ -149,7 +156,7 @@ class Roster:
             if not (reader.corrects and track.crowded):
                 track.reseat(found.window, keep_place=True)
                 track.appearance, track.appearance_at = looks[index], now
-            track.accept(found, now, reader.options)
+            track.accept(found, now, reader.options, reader.bias)
             if detected:
                 track.denied_since = None
             if name and name != track.id:
@@ -162,8 +169,11 @@ class Roster:
                     track.accounted_at = now
 
         new = [i for i, sighting in enumerate(sightings) if sighting.detected and i not in pairs]
+        known = taken + [sightings[index].found.window for index in pairs]
+        new = [i for i in new if not any(same_head(sightings[i].found.window, w) for w in known)]
         new.sort(key=lambda index: -sightings[index].found.window.width)
-        for index in new[: max(0, reader.options.max_faces - len(taken) - len(pairs))]:
+        del new[max(0, reader.options.max_faces - len(taken) - len(pairs)) :]
+        for index in sorted(new, key=lambda index: sightings[index].found.window.x):
             found, _, name = sightings[index]
             self._start(Track(found, looks[index], now), name, reader)
 

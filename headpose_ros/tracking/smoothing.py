@@ -3,6 +3,7 @@
 from headpose_ros.geometry.rotations import Vector, wrap
 
 _NOISE_SHARE = 0.5  # of the estimator's standard deviation; the rest persists from frame to frame
+_LEAST_SHARE = 0.1
 _CALM = 1e-4  # rad²/s: how a resting head wanders
 _AGILITY = 0.5
 _TREND_LAG_S = 0.08
@@ -23,15 +24,24 @@ class RotationFilter:
         self._trends = [0.0, 0.0, 0.0]
 
     def update(
-        self, pose: Vector, covariance: list[list[float]], step: float, smoothing: float
+        self,
+        pose: Vector,
+        covariance: list[list[float]],
+        step: float,
+        smoothing: float,
+        bias: Vector = (0.0, 0.0, 0.0),
     ) -> Vector:
-        """Take a measurement `step` seconds after the last. With no `smoothing`, it stands."""
+        """Take a measurement `step` seconds after the last. With no `smoothing`, it stands.
+
+        `bias` is the standard deviation in `covariance` that is known not to be noise.
+        """
         share, recent = (_NOISE_SHARE * smoothing) ** 2, step / (step + _TREND_LAG_S)
         variances, trends = self._variances, self._trends
         a, b, twist = self.pose
         errors = [pose[0] - a, pose[1] - b, wrap(pose[2] - twist)]
         for axis, error in enumerate(errors):
-            noise = share * covariance[axis][axis] + 1e-12
+            variance = covariance[axis][axis]
+            noise = share * max(variance - bias[axis] ** 2, _LEAST_SHARE * variance) + 1e-12
             trend = trends[axis] = trends[axis] + recent * (error - trends[axis])
             prior = variances[axis] + _CALM * step + _AGILITY * trend**4 / noise
             gain = prior / (prior + noise)

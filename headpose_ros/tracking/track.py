@@ -9,6 +9,7 @@ from headpose_ros.estimators.pose import HeadPose, Interpretation, Measurement
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.geometry.rotations import Vector
 from headpose_ros.tracking.attention import Dwell
 from headpose_ros.tracking.options import TrackerOptions
 from headpose_ros.tracking.smoothing import RotationFilter
@@ -17,7 +18,7 @@ from headpose_ros.tracking.transform import Transform
 _VELOCITY_LAG_S = 0.2
 _SURPRISE = 0.12  # of the side: an error of this size in place or size is motion, not noise
 _CROWDED_VELOCITY_LAG_S = 0.5  # a face in front drags the window of the one that it covers
-_SIZE_LAG_S, _TURN_LAG_S = 0.3, 0.08
+_SIZE_LAG_S, _TURN_LAG_S = 0.6, 0.08
 _PULL, _LONGEST_PULL = 0.3, 0.05  # of the way to a detector's box; of the window's side
 _UNSEEN_TURN_RATE = radians(60)  # how fast a coasted pose grows uncertain
 _NUDGES = [(a, b) for a in (-1, 0, 1) for b in (-1, 0, 1) if a or b]
@@ -107,7 +108,8 @@ class Track:
         self.size, self.pull = sqrt(window.width * window.height), (0.0, 0.0)
         self.window = window._replace(x=self.window.x, y=self.window.y) if keep_place else window
 
-    def accept(self, found: Measurement, now: float, options: TrackerOptions) -> None:
+    def accept(self, found: Measurement, now: float, options: TrackerOptions, bias: Vector) -> None:
+        """`bias` is the part of the pose's standard deviation that is the person's own."""
         step, expected, smoothing = now - self.seen_at, self.window, options.smoothing
         if found.face_score >= options.min_face_score:
             self.trusted_at = now
@@ -135,11 +137,11 @@ class Track:
         if source is not None:
             rotation = self._label_filter or RotationFilter(source.pose, source.covariance)
             self._label_filter = rotation
-            pose = rotation.update(source.pose, source.covariance, step, smoothing)
+            pose = rotation.update(source.pose, source.covariance, step, smoothing, bias)
             source = source._replace(pose=pose)
         self.estimate = Measurement(
             window if smoothing else found.window,
-            self._filter.update(found.pose, found.covariance, step, smoothing),
+            self._filter.update(found.pose, found.covariance, step, smoothing, bias),
             found.covariance,
             found.face_score,
             found.shift,
@@ -147,7 +149,7 @@ class Track:
         )
 
     def miss(self, now: float) -> None:
-        self.measured = False
+        self.measured, self.denied_since = False, None
         self._path.append((now, self.window))
 
     def coasted(self, now: float) -> Measurement:
