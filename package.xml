@@ -30,7 +30,8 @@
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-skimage</exec_depend>
-  <exec_depend>python3-threadpoolctl</exec_depend>
+  <!-- For python3-threadpoolctl, which it depends on and which has no rosdep key of its own. -->
+  <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 

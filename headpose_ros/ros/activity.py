@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from collections.abc import Callable
 from typing import Any
 
 from headpose_ros.errors import InputError
@@ -51,20 +52,16 @@ class Activity:
     def step(self) -> None:
         """Work on the waiting image, if there is one, then on what is due."""
         now = time.monotonic()
-        try:
-            taken = None if self.subscription is None else take(self.subscription)
-            self._collect(now)  # after the image, to have all that came before it
-            if taken:
-                self._process(*taken, now)
-        except (InputError, UnicodeError) as error:
-            self._health.fault(f"skipped a frame: {error}", now)
-        except Exception as error:  # a robot is better off with the next frame than with no node
-            self._health.fault(f"failed on a frame: {error!r}\n{traceback.format_exc()}", now)
-            self._pipeline.reset()
+        self._guarded(self._take_image, "skipped a frame", now)
         if self._fresh and now >= self._stale_at:
             self._withdraw(now)
         if now >= self._follow_at:
-            self._follow(now)
+            eager = now - self._started_at < _EAGER_FOR_S
+            self._follow_at = now + (_EAGER_FOLLOW_S if eager else _FOLLOW_S)
+            self._guarded(self._follow, "could not subscribe", now)
+            if now >= self._report_at:
+                self._report_at = now + _REPORT_S
+                self._report(now)
 
     def close(self) -> None:
         self._withdraw(time.monotonic())
@@ -77,11 +74,21 @@ class Activity:
     def _stale_at(self) -> float:
         return self._result_at + self._pipeline.settings["stale_timeout_s"]
 
-    def _collect(self, now: float) -> None:
+    def _guarded(self, work: Callable[[float], None], outcome: str, now: float) -> None:
         try:
-            self._inputs.collect(now)
+            work(now)
         except (InputError, UnicodeError) as error:
-            self._health.fault(f"ignored a message: {error}", now)
+            self._health.fault(f"{outcome}: {error}", now)
+        except Exception as error:  # a robot is better off with the next frame than with no node
+            self._health.fault(f"{outcome}: {error!r}\n{traceback.format_exc()}", now)
+            self._pipeline.reset()
+
+    def _take_image(self, now: float) -> None:
+        taken = None if self.subscription is None else take(self.subscription)
+        # After the image, so as to have all that came before it.
+        self._guarded(self._inputs.collect, "ignored a message", now)
+        if taken:
+            self._process(*taken, now)
 
     def _process(self, message: Any, info: dict[str, Any], now: float) -> None:
         received_ns = info["received_timestamp"] or time.time_ns()
@@ -114,17 +121,14 @@ class Activity:
 
     def _follow(self, now: float) -> None:
         image = self._inputs.image
-        source = (image.match, image.publishers)
+        match, publishers = image.match, image.publishers
         self._inputs.follow(now)
-        if source != (image.match, image.publishers):
+        if (match, publishers) != (image.match, image.publishers):
             self._traffic.change_source()
+            if image.publishers:
+                self._image_at = now  # a new camera is given its time
         if self._gazing:
             self._gazing.follow()
-        eager = now - self._started_at < _EAGER_FOR_S
-        self._follow_at = now + (_EAGER_FOLLOW_S if eager else _FOLLOW_S)
-        if now >= self._report_at:
-            self._report_at = now + _REPORT_S
-            self._report(now)
 
     def _report(self, now: float) -> None:
         pipeline, match = self._pipeline, self._inputs.image.match

@@ -25,11 +25,12 @@ def _run(args: list[str] | None) -> int:
     from threadpoolctl import threadpool_limits
 
     from headpose_ros.ros.node import HeadposeNode
-    from headpose_ros.ros.running import ros_running
+    from headpose_ros.ros.running import keep_freed_memory, ros_running
 
     # Worker threads would spin between frames for longer than a frame's work takes.
     cv2.setNumThreads(1)
     threadpool_limits(1)
+    keep_freed_memory()
     with ros_running(args) as running:
         node = HeadposeNode()
         try:

@@ -10,11 +10,15 @@ from rclpy.executors import ExternalShutdownException
 from rclpy.lifecycle import LifecycleNode
 
 from headpose_ros.ros.interfaces import TYPES
+from headpose_ros.ros.running import keep_freed_memory
 from headpose_ros.ros.waiting import Waiter, drain
 
 
 def empty(with_executor: bool) -> None:
-    """Receive images and detections, and publish a pose that was never measured."""
+    """Receive images and detections, and publish a pose that was never measured.
+
+    With the executor it is a plain rclpy node. Without, it has the real node's loop and allocator.
+    """
     node = LifecycleNode("peer")
     poses = node.create_publisher(TYPES.PoseArray, "~/poses", 10)
 
@@ -26,6 +30,7 @@ def empty(with_executor: bool) -> None:
     faces = node.create_subscription(TYPES.Detection2DArray, "faces", lambda _: None, 10)
     if with_executor:
         rclpy.spin(node)
+    keep_freed_memory()
     waiter = Waiter(node)
     while node.context.ok():
         waiter.wait(images, 0.25)

@@ -1,11 +1,21 @@
 """The start and the end of a ROS process."""
 
+import ctypes
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import rclpy
 from rclpy.signals import SignalHandlerOptions
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's options
+
+
+def keep_freed_memory() -> None:
+    """Else glibc returns each image's buffers to the kernel, and faults every page in again."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_MMAP_THRESHOLD, 32 << 20)  # its largest value, and enough for 4K
+        mallopt(_TRIM_THRESHOLD, 128 << 20)
 
 
 @contextmanager

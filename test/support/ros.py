@@ -40,6 +40,7 @@ def open_bench():
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ))
         isolate()
+        os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as on Humble; else a wrong type is garbage
         profile = stack.enter_context(NamedTemporaryFile("w", suffix=".xml"))
         shipped = (PROJECT / "config" / "fastdds.xml").read_text()
         print(shipped.replace(_UDP, _UDP + _LOOPBACK), file=profile, flush=True)
