@@ -6,7 +6,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Window
 
-STRANGER = 0.8
+STRANGER = 0.75
 """A face that differs more from the one that was followed is another's."""
 STRANGER_AFTER_A_GAP = 0.65
 """The same for a face that was lost, where less else speaks for it."""

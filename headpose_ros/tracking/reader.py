@@ -17,7 +17,7 @@ DOUBT_S = 0.45
 _SMALLEST_SIDE = 10.0
 _UNSETTLED_SHIFT = 0.08  # window sides
 _LEAP = radians(15)
-_NEARBY = ((-0.5, 0.0), (0.5, 0.0), (0.0, -0.5), (0.0, 0.5), (-1.0, 0.0), (1.0, 0.0))
+_NEARBY = ((0, 0), (-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5), (-1, 0), (1, 0))  # window sides
 
 
 class Reader:
@@ -75,7 +75,7 @@ class Reader:
         return [self._face(each, least) for each in found]
 
     def search(self, window: Window) -> list[Measurement]:
-        """The faces beside a window whose own face has moved on, the surest first."""
+        """The faces in and beside a window whose own face may have moved on, the surest first."""
         x, y, width, height, _ = window
         nearby = [Window(x + dx * width, y + dy * height, width, height) for dx, dy in _NEARBY]
         sure = self.options.sure_score  # so many tries would find a face in any wall

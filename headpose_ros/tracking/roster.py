@@ -54,14 +54,14 @@ class Roster:
         self._open: list[Track] = []
         self._sightings: list[Sighting] = []
         self._fed = False
+        """Whether the last report was another detector's, and not the built-in one's."""
 
     def follow(self, reader: Reader, now: float) -> list[Track]:
-        """Measure each track where it is expected, and return those that are lost."""
+        """Measure each track where it is expected, and return those that may be lost."""
         self._open, self._sightings, self.full = [], [], False
         lost: list[Track] = []
-        for track, (found, settled) in zip(
-            self.tracks, reader.follow(self.tracks, now), strict=True
-        ):
+        readings = reader.follow(self.tracks, now)
+        for track, (found, settled) in zip(self.tracks, readings, strict=True):
             alone = reader.corrects and not track.crowded
             if found and settled and alone and _looks_the_same(track, found, reader, now):
                 track.accept(found, now, reader.options, reader.bias)
@@ -69,19 +69,20 @@ class Roster:
             self._open.append(track)
             if found:
                 self._sightings.append(Sighting(found, False))
-                if track.measured:
+                if track.measured and (not alone or found.face_score >= reader.options.sure_score):
                     continue
-            elif track.measured and alone and len(lost) < _MOST_SEARCHES:
-                self._sightings += [Sighting(each, False) for each in reader.search(track.window)]
+            if track.measured and alone and len(lost) < _MOST_SEARCHES:
+                nearby = reader.search(track.estimate.window)  # it may have stopped or turned back
+                self._sightings += [Sighting(each, False) for each in nearby]
             lost.append(track)
         return lost
 
     def consider(self, report: Report, reader: Reader, now: float) -> None:
         """Let boxes confirm the tracks that they show, and look for a face in each of the rest."""
         time, boxes, ids, searched, trusted = report
-        tracks, sure = self.tracks, reader.options.sure_score
+        tracks, self._fed = self.tracks, searched is None
         windows = [track.window_at(time) if time < now else track.window for track in tracks]
-        matches, self._fed = match_boxes(boxes, windows, tracks), searched is None
+        matches = match_boxes(boxes, windows, tracks)
         fresh, shown = [], set()
         for index, box in enumerate(boxes):
             name = ids[index] if ids else ""
@@ -94,26 +95,18 @@ class Roster:
             track.vouched |= self._fed
             if trusted:
                 track.trusted_at = now
-            dx, dy = box.x - then.x, box.y - then.y
             if track.seen_at < now:
-                fresh.append((box._replace(x=track.window.x + dx, y=track.window.y + dy), name))
+                fresh.append((_moved(box, then, track.window), name))
                 continue
             if name and name != track.id:
                 self._rename(track, name)
             if self._fed:
-                track.pull_towards(dx, dy)
-            growth = box.width * box.height / (then.width * then.height)
-            astray = hypot(dx, dy) > _ASTRAY * then.width or not 0.5 < growth < 1.5
-            if astray and now - track.anchored_at >= _CHECK_PERIOD_S:
-                track.anchored_at = now
-                [found] = reader.acquire(
-                    [box._replace(x=track.window.x + dx, y=track.window.y + dy)]
-                )
-                if found and found.face_score >= min(track.estimate.face_score, sure):
-                    track.reseat(found.window)
+                track.pull_towards(box.x - then.x, box.y - then.y)
+            if now - track.anchored_at >= _CHECK_PERIOD_S:
+                _anchor(track, box, then, reader, now)
         for track in tracks if searched is None else searched:
             if track not in shown and track.born_at <= time:
-                _deny(track, now, sure, built_in=not self._fed)
+                _deny(track, now, reader.options.sure_score, built_in=not self._fed)
         if fresh:
             self._look_into(fresh, reader, time < now, trusted)
 
@@ -125,9 +118,8 @@ class Roster:
         boxes = sorted(boxes, key=lambda each: -each[0].width * each[0].height)[: 2 * room]
         searches = _MOST_SEARCHES if late and reader.corrects else 0
         sightings = []
-        for (box, name), found in zip(
-            boxes, reader.acquire([b for b, _ in boxes], trusted), strict=True
-        ):
+        faces = reader.acquire([box for box, _ in boxes], trusted)
+        for (box, name), found in zip(boxes, faces, strict=True):
             if searches and (found is None or found.face_score < reader.options.sure_score):
                 searches -= 1  # the face may have moved since that image
                 found = next(iter(reader.search(box)), found)
@@ -168,14 +160,16 @@ class Roster:
                 if track.crowded and any(same_face(track.window, face, 1.0) for face in faces):
                     track.accounted_at = now
 
-        new = [i for i, sighting in enumerate(sightings) if sighting.detected and i not in pairs]
         known = taken + [sightings[index].found.window for index in pairs]
-        new = [i for i in new if not any(same_head(sightings[i].found.window, w) for w in known)]
-        new.sort(key=lambda index: -sightings[index].found.window.width)
-        del new[max(0, reader.options.max_faces - len(taken) - len(pairs)) :]
-        for index in sorted(new, key=lambda index: sightings[index].found.window.x):
-            found, _, name = sightings[index]
-            self._start(Track(found, looks[index], now), name, reader)
+        new = [
+            (Track(found, look, now), name)
+            for (found, detected, name), look in zip(sightings, looks, strict=True)
+            if detected and not any(same_head(found.window, other) for other in known)
+        ]
+        new.sort(key=lambda each: -each[0].size)
+        del new[max(0, reader.options.max_faces - len(known)) :]
+        for track, name in sorted(new, key=lambda each: each[0].window.x):
+            self._start(track, name, reader)
 
     def _start(self, track: Track, name: str, reader: Reader) -> None:
         lost = [other for other in self.tracks if not other.measured]
@@ -195,6 +189,22 @@ class Roster:
         """Follow the detector's word on who is who; an earlier bearer of the name is no more."""
         self.tracks = [other for other in self.tracks if other.id != name]
         track.id, track.borrowed_id = name, True
+
+
+def _moved(box: Window, then: Window, now: Window) -> Window:
+    """A box of an earlier image, carried along with its track."""
+    return box._replace(x=box.x + now.x - then.x, y=box.y + now.y - then.y)
+
+
+def _anchor(track: Track, box: Window, then: Window, reader: Reader, now: float) -> None:
+    """If a track has strayed from its detection, let it go on from there."""
+    growth = box.width * box.height / (then.width * then.height)
+    if hypot(box.x - then.x, box.y - then.y) < _ASTRAY * then.width and 0.5 < growth < 1.5:
+        return
+    track.anchored_at = now
+    [found] = reader.acquire([_moved(box, then, track.window)])
+    if found and found.face_score >= min(track.estimate.face_score, reader.options.sure_score):
+        track.reseat(found.window)
 
 
 def _looks_the_same(track: Track, found: Measurement, reader: Reader, now: float) -> bool:

@@ -18,7 +18,8 @@ from headpose_ros.tracking.transform import Transform
 _VELOCITY_LAG_S = 0.2
 _SURPRISE = 0.12  # of the side: an error of this size in place or size is motion, not noise
 _CROWDED_VELOCITY_LAG_S = 0.5  # a face in front drags the window of the one that it covers
-_SIZE_LAG_S, _TURN_LAG_S = 0.6, 0.08
+_LONGEST_STEP_S = 0.25  # at fewer images a second, motion does not carry over
+_SIZE_LAG_S, _TURN_LAG_S, _RANGE_LAG_S = 0.6, 0.08, 0.05
 _PULL, _LONGEST_PULL = 0.3, 0.05  # of the way to a detector's box; of the window's side
 _UNSEEN_TURN_RATE = radians(60)  # how fast a coasted pose grows uncertain
 _NUDGES = [(a, b) for a in (-1, 0, 1) for b in (-1, 0, 1) if a or b]
@@ -36,20 +37,22 @@ class Track:
         self.vouched = False
         """Whether another detector than the built-in one has ever reported it."""
         self.window, self.estimate = found.window, found
-        self.size = sqrt(found.window.width * found.window.height)
+        self.size = self._shown_size = sqrt(found.window.width * found.window.height)
         self.velocity = self.pull = (0.0, 0.0)
         self.measured = True
         self.frames = 1
         """In how many images it was measured."""
         self.may_coast = True
         self.crowded = False
-        self.born_at = self.seen_at = self.accounted_at = now
+        self.born_at = now
+        self.seen_at = self.accounted_at = now
         """When it was last measured, and when last measured or hidden behind another face."""
         self.trusted_at = now
         """When its score, or a trusted detector, last said that it is a face."""
         self.denied_since: float | None = None
         """Since when the detector has looked here and seen nobody."""
         self.denied_at = self.anchored_at = self.searched_at = now
+        """When it was last denied, last found afresh from a box, and last searched for."""
         self.appearance, self.appearance_at = appearance, now
         self.label = ""
         self.dwell = Dwell()
@@ -60,7 +63,7 @@ class Track:
     def predict(self, step: float) -> None:
         x, y, width, height, angle = self.window
         vx, vy = self.velocity
-        if step > 0.25:  # at a few images a second, motion does not carry over
+        if step > _LONGEST_STEP_S:
             step = 0.0
         self.window = Window(x + vx * step, y + vy * step, width, height, angle)
 
@@ -99,13 +102,15 @@ class Track:
             angle = rotations.wrap(angle + pose[2] - estimate.pose[2])
         self.window = Window(x, y, width * scale, height * scale, angle)
         self.size *= scale
+        self._shown_size *= scale
         self._filter.pose = pose
-        self.estimate = estimate._replace(pose=pose)
+        self.estimate = estimate._replace(window=self.window, pose=pose)
         return True
 
     def reseat(self, window: Window, keep_place: bool = False) -> None:
         """Go on from a window that was found afresh, and not by following."""
-        self.size, self.pull = sqrt(window.width * window.height), (0.0, 0.0)
+        self.size = self._shown_size = sqrt(window.width * window.height)
+        self.pull = (0.0, 0.0)
         self.window = window._replace(x=self.window.x, y=self.window.y) if keep_place else window
 
     def accept(self, found: Measurement, now: float, options: TrackerOptions, bias: Vector) -> None:
@@ -118,7 +123,7 @@ class Track:
         lag = _CROWDED_VELOCITY_LAG_S
         if not self.crowded:
             lag = _VELOCITY_LAG_S / (1 + (dx * dx + dy * dy) / (_SURPRISE * size) ** 2)
-        vx, vy = (0.0, 0.0) if step > 0.25 and self.measured else self.velocity
+        vx, vy = (0.0, 0.0) if step > _LONGEST_STEP_S and self.measured else self.velocity
         self.velocity = (vx + dx / (step + lag), vy + dy / (step + lag))
 
         # Size and turn are smoothed before they cut the next patch, which keeps it from drifting.
@@ -133,14 +138,16 @@ class Track:
         self.frames += 1
         self._path.append((now, window))
 
-        source = found.label_source
+        # The reported size gives the range, which must keep up with someone who walks closer.
+        self._shown_size += (size - self._shown_size) * step / (step + _RANGE_LAG_S * smoothing)
+        shown, source = self._shown_size / size, found.label_source
         if source is not None:
             rotation = self._label_filter or RotationFilter(source.pose, source.covariance)
             self._label_filter = rotation
             pose = rotation.update(source.pose, source.covariance, step, smoothing, bias)
             source = source._replace(pose=pose)
         self.estimate = Measurement(
-            window if smoothing else found.window,
+            Window(x, y, width * shown, height * shown, found.window.angle),
             self._filter.update(found.pose, found.covariance, step, smoothing, bias),
             found.covariance,
             found.face_score,

@@ -157,3 +157,26 @@ def test_sflpf_is_tracked_too(shared, options):
     image, boxes = scene((biwi_face(shared, "01", 45), 320, 240))
     [head] = play(Tracker(Estimator.load(**options)), image, boxes, range(5))
     assert (head.id, head.label) == ("f1", "left")
+
+
+def test_a_face_that_leaps_and_stops_is_kept_with_no_detection():
+    tracker = Tracker(detector=None)
+    play(tracker, IMAGE, BOXES, range(5))
+    moved, _ = scene((PORTRAIT, 400, 240))
+    for frame in range(5, 12):
+        assert [(h.id, h.measured) for h in tracker.update(moved, frame / 30)] == [("f1", True)]
+
+
+def test_a_change_of_exposure_keeps_the_id():
+    tracker = Tracker(detector=None)
+    play(tracker, IMAGE, BOXES, range(5))
+    assert [head.id for head in play(tracker, IMAGE // 3, BOXES, range(5, 25))] == ["f1"]
+
+
+def test_the_range_keeps_up_with_someone_who_walks_closer():
+    tracker = Tracker(detector=None)
+    for frame in range(30):  # from about 2 m to 1 m in a second
+        image, boxes = scene((PORTRAIT, 320, 240, 0.9 / (2 - frame / 30)))
+        [head] = play(tracker, image, boxes, [frame])
+    [alone] = tracker.estimator.estimate(image, boxes)
+    assert head.position[2] == pytest.approx(alone.position[2], rel=0.1)
