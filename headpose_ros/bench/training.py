@@ -120,7 +120,7 @@ def _started_peer(responses: Array, features: Array, components: int) -> tuple[A
 
     It goes first because its setter of Gamma corrupts memory in release 2.0.11.
     """
-    with needs_extra("bench"):
+    with needs_extra("xllim"):
         import xllim
 
     peer = xllim.GLLiM(components, features.shape[1], responses.shape[1], "full", "diag")

@@ -2,11 +2,10 @@
 
 import math
 import os
-import unicodedata
 from pathlib import Path
 
 from headpose_ros.datasets.samples import Dataset, Sample
-from headpose_ros.datasets.tables import Row, read_table
+from headpose_ros.datasets.tables import Row, first_spelling, read_table
 from headpose_ros.errors import InputError
 from headpose_ros.features.frame import MAX_SIDE
 from headpose_ros.geometry.boxes import Box
@@ -45,16 +44,12 @@ def _sample(row: Row, spellings: dict[str, str]) -> Sample:
     if not os.path.isfile(image):  # noqa: PTH113, as Path.is_file raises on a name too long
         raise InputError(f"{row.origin}: there is no image {str(image)!r}")
     subject = row.texts.get("subject")
-    if subject is not None:
-        # "Ann" and "ann " are one person, who must not stand on both sides of a split.
-        key = " ".join(unicodedata.normalize("NFKC", subject).casefold().split())
-        subject = spellings.setdefault(key, subject)
     yaw, pitch, roll = (math.radians(row.numbers[name]) for name in _ANGLE_RANGES)
     return Sample(
         image,
         Box(*(row.numbers[name] for name in _BOX_RANGES)),
         (yaw, pitch, roll),
-        subject,
+        subject and first_spelling(subject, spellings),
         row.texts.get("sequence"),
         None if frame is None else int(frame),
         row.origin,

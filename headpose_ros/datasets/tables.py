@@ -67,6 +67,11 @@ def read_table(
     return rows
 
 
+def first_spelling(name: str, seen: dict[str, str]) -> str:
+    """One spelling for "Ann" and "ann ", who are one person. `seen` remembers those met so far."""
+    return seen.setdefault(" ".join(unicodedata.normalize("NFKC", name).casefold().split()), name)
+
+
 def safe_cell(text: str) -> str:
     """Return text for a CSV cell, behind an apostrophe if a spreadsheet would see a formula."""
     return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
