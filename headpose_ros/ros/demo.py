@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import cv2
@@ -21,8 +22,8 @@ from headpose_ros.files import atomic_path
 from headpose_ros.geometry.rotations import angles_deg
 from headpose_ros.messages.images import frame_of
 from headpose_ros.messages.inputs import quaternion_of, vector_of
-from headpose_ros.ros.interfaces import TYPES, image_message
-from headpose_ros.ros.probe import Probe
+from headpose_ros.ros.interfaces import TYPES
+from headpose_ros.ros.probe import Probe, ros_message
 from headpose_ros.ros.process import NODE, Child, ros_arguments
 
 _RATE_HZ = 15
@@ -46,8 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise InputError(f"{args.save}: name a picture file, such as demo.png")
         else:
             with atomic_path(args.save, args.overwrite) as temporary:
-                demo = _run(args)
-                temporary.write_bytes(cv2.imencode(args.save.suffix, demo.picture())[1])
+                demo = _run(args, temporary)
             print(f"saved {args.save}")
     except (HeadposeError, OSError) as error:
         print(f"demo: {error}", file=sys.stderr)
@@ -70,52 +70,65 @@ def moving_portrait() -> Iterator[tuple[int, Array]]:
 
 
 class _Demo:
-    def __init__(self, probe: Probe, namespace: str, with_picture: bool) -> None:
+    """It sends JPEG: raw frames overflow Fast DDS's default buffer, and stall on a busy machine."""
+
+    def __init__(self, probe: Probe, namespace: str) -> None:
         self.sent = self.received = self._answered = 0
-        self._probe, self._shown_at, self._in_view = probe, 0.0, False
-        self._label, self._overlay = "", None
-        node = probe.node
-        self._camera = node.create_publisher(TYPES.Image, f"{namespace}/image", 5)
-        listeners = {
-            "label": (TYPES.String, self._on_label),
-            "poses": (TYPES.PoseArray, self._on_poses),
-        }
-        if with_picture:
-            listeners["overlay"] = (TYPES.Image, self._on_overlay)
-        for name, (kind, callback) in listeners.items():
-            node.create_subscription(kind, f"{namespace}/headpose/{name}", callback, 10)
+        self._probe, self._name = probe, f"{namespace}/headpose"
+        self._label, self._shown_at = "", 0.0
+        self._last: Any = None
+        self._last_with_a_face: Any = None
+        node, topic = probe.node, f"{namespace}/image/compressed"
+        self._camera = node.create_publisher(TYPES.CompressedImage, topic, 5)
+        node.create_subscription(TYPES.String, f"{self._name}/label", self._on_label, 10)
+        self._poses = node.create_subscription(
+            TYPES.PoseArray, f"{self._name}/poses", self._on_poses, 10
+        )
 
     def play(self, pictures: Iterator[tuple[int, Array]], seconds: float) -> None:
         self._probe.wait(self._camera.get_subscription_count, "the node to start")
+        self._probe.spin(0.2)  # the node learns of the match on its own
         start, start_ns = time.monotonic(), time.time_ns()
         for stamp_ns, picture in pictures:
             if stamp_ns / 1e9 >= seconds:
                 break
+            jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1]
+            self._last = ros_message(SimpleNamespace(format="jpeg", data=jpeg))
+            self._last.header = TYPES.header(start_ns + stamp_ns, "camera_optical_frame")
             self._probe.spin(start + stamp_ns / 1e9 - time.monotonic())
-            header = TYPES.header(start_ns + stamp_ns, "camera_optical_frame")
-            self._camera.publish(image_message(picture, header))
-            self.sent += 1
-            answered = self._answered
-            self._probe.poll(lambda: self._answered > answered, 2.0)  # noqa: B023
-        self._probe.spin(0.3)
+            self._send_and_wait()
 
     def picture(self) -> Array:
-        if self._overlay is None:
-            raise HeadposeError("the node sent no picture to save")
-        frame = frame_of(self._overlay)
+        """The node's overlay on the last frame that showed a face."""
+        probe, image = self._probe, self._last_with_a_face or self._last
+        if image is None:
+            raise HeadposeError("no frame was sent, so there is no picture to save")
+        probe.node.destroy_subscription(self._poses)
+        overlays = probe.listen(TYPES.Image, f"{self._name}/overlay", 1)
+
+        def drawn() -> bool:  # a face may take a few frames to be found again
+            self._camera.publish(image)
+            probe.spin(0.05)
+            return len(overlays) > _RATE_HZ
+
+        probe.wait(drawn, "the overlay")
+        frame = frame_of(overlays[-1])
         return frame.bgr(0, 0, frame.width, frame.height)
+
+    def _send_and_wait(self) -> None:
+        answered = self._answered
+        self._camera.publish(self._last)
+        self.sent += 1
+        self._probe.poll(lambda: self._answered > answered, 2.0)
 
     def _on_label(self, message: Any) -> None:
         self._label = message.data
 
-    def _on_overlay(self, message: Any) -> None:
-        if self._in_view or not self.received:
-            self._overlay = message
-
     def _on_poses(self, message: Any) -> None:
         self._answered += 1
         self.received += len(message.poses)
-        self._in_view = bool(message.poses)
+        if message.poses:
+            self._last_with_a_face = self._last
         if time.monotonic() - self._shown_at < _SHOW_EVERY_S:
             return
         self._shown_at = time.monotonic()
@@ -133,15 +146,17 @@ class _Demo:
             print(f"frame {self.sent:4}  no face in view", flush=True)
 
 
-def _run(args: argparse.Namespace) -> _Demo:
+def _run(args: argparse.Namespace, picture_file: Path | None = None) -> _Demo:
     pictures = moving_portrait() if args.source is None else iter(Video(args.source))
     namespace = f"/demo_{os.getpid()}"
     command = [*NODE, *ros_arguments({"method": args.method}, {"__ns": namespace})]
     with Child(command) as node, Probe() as probe:
         probe.watched.append(node)
-        demo = _Demo(probe, namespace, with_picture=args.save is not None)
+        demo = _Demo(probe, namespace)
         with suppress(KeyboardInterrupt):
             demo.play(pictures, args.seconds or (10.0 if args.source is None else math.inf))
+        if picture_file:
+            picture_file.write_bytes(cv2.imencode(args.save.suffix, demo.picture())[1])
     return demo
 
 

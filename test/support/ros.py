@@ -43,7 +43,8 @@ def open_bench():
         os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as on Humble; else a wrong type is garbage
         profile = stack.enter_context(NamedTemporaryFile("w", suffix=".xml"))
         shipped = (PROJECT / "config" / "fastdds.xml").read_text()
-        print(shipped.replace(_UDP, _UDP + _LOOPBACK), file=profile, flush=True)
+        smaller = shipped.replace("33554432", "8388608")  # a container's /dev/shm is 64 MB
+        print(smaller.replace(_UDP, _UDP + _LOOPBACK), file=profile, flush=True)
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = profile.name
         bench = stack.enter_context(Bench())
         try:
