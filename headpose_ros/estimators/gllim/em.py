@@ -149,7 +149,7 @@ class _Problem:
             design = (self._design(rows, mixture) * shares[rows, :, None]).astype(chunk.dtype)
             moments += (design.reshape(len(chunk), -1).T @ chunk).reshape(moments.shape)
             if self.noise != "shared":
-                squares += design[:, :, 0].T @ np.square(chunk)
+                squares += shares[rows].astype(chunk.dtype).T @ np.square(chunk)
         means, cross = moments[:, 0], moments[:, 1:]
         slopes = np.linalg.inv(mixture.spreads) @ cross
 
