@@ -15,7 +15,7 @@ from typing import Any
 import cv2
 from tqdm import tqdm
 
-from headpose_ros.datasets.tables import read_table
+from headpose_ros.datasets.tables import first_spelling, read_table
 from headpose_ros.errors import HeadposeError, InputError
 from headpose_ros.files import atomic_path
 from headpose_ros.replay.job import FORMAT_VERSION, Files, Job, provenance, run_job
@@ -28,17 +28,15 @@ def read_manifest(path: Path, template: Job) -> list[Job]:
     """A job for each row. Paths count from the manifest; empty cells keep the template's value."""
     jobs = []
     rows_of: dict[object, int] = {}
-    spellings: dict[tuple[str, str], str] = {}
+    subjects: dict[str, str] = {}
+    conditions: dict[str, str] = {}
     for row in read_table(path, texts=("recording", *_OPTIONAL), optional=_OPTIONAL):
         cells = row.texts
         job = replace(template, path=_beside(path, cells["recording"]))
         if not job.path.exists():
             raise InputError(f"{row.origin}: there is no recording {job.path}")
-        subject, condition = (
-            spellings.setdefault((column, " ".join(name.casefold().split())), name)
-            for column in ("subject", "condition")
-            for name in [cells.get(column, "")]
-        )
+        subject = first_spelling(cells.get("subject", ""), subjects)
+        condition = first_spelling(cells.get("condition", ""), conditions)
         job = replace(job, subject=subject, condition=condition)
         if reference := cells.get("reference"):
             sources = [str(_beside(path, reference))] if is_table(reference) else reference.split()

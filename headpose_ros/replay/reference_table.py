@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.datasets.tables import Row, read_table
+from headpose_ros.datasets.tables import Row, first_spelling, read_table
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.rotations import from_euler
 from headpose_ros.replay.trajectory import Samples, Trajectory
@@ -35,11 +35,12 @@ class ReferenceTable:
                 f"and either {', '.join(_QUATERNION)} or {', '.join(_ANGLES)}"
             )
         samples: defaultdict[str, Samples] = defaultdict(Samples)
+        spellings: dict[str, str] = {}
         seen: dict[tuple[str, int], int] = {}
         for row in rows:
             if (rotation := self._rotation(row)) is None:
                 continue
-            name, time = row.texts.get("id", "head"), self._time(row)
+            name, time = first_spelling(row.texts.get("id", "head"), spellings), self._time(row)
             if (other := seen.setdefault((name, time), row.number)) != row.number:
                 raise InputError(
                     f"{row.origin}: the same {self._clock} as row {other}; give each body an id, "
