@@ -28,7 +28,10 @@ class Probe:
         self._context = Context()
         self._context.init(args=[])
         self.node = rclpy.create_node(
-            f"probe_{os.getpid()}", context=self._context, start_parameter_services=False
+            f"probe_{os.getpid()}",
+            context=self._context,
+            enable_rosout=False,
+            start_parameter_services=False,
         )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)

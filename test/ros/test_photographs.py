@@ -1,6 +1,7 @@
 """Real photographs go in over DDS, and the right quaternions and labels come back."""
 
 import csv
+import os
 import subprocess
 import sys
 
@@ -109,7 +110,8 @@ def test_a_model_trained_from_a_labels_csv_runs_in_the_node(bench, shared, tmp_p
     model = tmp_path / "own.npz"
     train = ["train", tmp_path, "--method", method, "--output", model]
     train += ["--components", "10"] if method == "gllim" else []
-    subprocess.run([sys.executable, "-m", "headpose_ros", *train], check=True)
+    one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # more only wait on a busy machine
+    subprocess.run([sys.executable, "-m", "headpose_ros", *train], check=True, env=one_thread)
 
     node = bench.rig({"method": method, f"{method}_model": model})
     for yaw, label in ((40, "right"), (-40, "left")):

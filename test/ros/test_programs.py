@@ -37,6 +37,11 @@ def finished(bench, command, code=0):
     return program.log
 
 
+def report_of(bench, command):
+    log = finished(bench, command)
+    return json.JSONDecoder().raw_decode(log, log.index("{\n"))[0]  # DDS may log around it
+
+
 def node_of(demo):
     """The process id of the demo's node, once that is running."""
     pid = demo.process.pid
@@ -140,14 +145,14 @@ def test_ros2_launch_plays_a_bag_and_ends_with_it(bench, bag):
 
 
 def test_a_short_endurance_run(bench):
-    report = json.loads(finished(bench, module("ros.endurance", "--frames", 1500)))
+    report = report_of(bench, module("ros.endurance", "--frames", 1500))
     assert report["failures"] == []
     assert report["faces"] > 40 and report["malformed"] > 20 and report["transitions"] > 10
 
 
 def test_the_benchmark_measures_the_node_beside_the_empty_ones(bench):
     command = module("ros.benchmark", "--json", "--seconds", 0.5, "--only", "external", "latency")
-    results = json.loads(finished(bench, command))
+    results = report_of(bench, command)
     assert results["external"]["headpose_faces"] > 0.5
     assert results["external"]["empty_ms"] > 0 and results["external"]["empty_on_executor_ms"] > 0
     assert 0 < results["latency"]["latency_median_ms"] <= results["latency"]["latency_p99_ms"]
