@@ -13,13 +13,12 @@ from headpose_ros.features.frame import ArrayFrame
 from headpose_ros.features.hog import HogSettings
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.training.recipe import clutter
-from headpose_ros.training.recipe.calibration import with_midpoint
 from headpose_ros.training.recipe.canonical import CanonicalFace
 from headpose_ros.training.recipe.faces import SIDE_M, SIDE_PX, SIZE, Faces, mirrored, to_rotations
 from headpose_ros.training.recipe.material import kept
 from headpose_ros.training.recipe.samples import Misplacement, Sampler
 from headpose_ros.training.recipe.self_training import relabelled
-from headpose_ros.training.recipe.stages import StagePlan, collect, fit_stage
+from headpose_ros.training.recipe.stages import StagePlan, collect, fit_stage, with_midpoint
 from headpose_ros.training.recipe.staging import Studio
 from headpose_ros.training.recipe.teacher_bias import TeacherBias
 

@@ -79,6 +79,20 @@ def hand(picture: Array, random: Random, x: float, y: float, length: float, grey
         cv2.line(picture, base, tip, grey * random.uniform(0.9, 1.1), width, cv2.LINE_AA)
 
 
+def slab(random: Random, x: float, y: float, side: float) -> Array:
+    """The corners of something before a face: a scarf, a brim or a door frame, or a small thing."""
+    if random.random() < 0.4:
+        across, down = random.uniform(-0.5, 0.5), random.uniform(-0.5, 0.5)
+        sides, angle = (random.uniform(0.15, 0.6), random.uniform(0.3, 1)), random.uniform(0, 180)
+    else:  # from one side, and mostly from below
+        angle = random.choice((90, 90, 90, 270, 0, 180)) + random.gauss(0, 8)
+        sides = (random.uniform(0.35, 1), random.uniform(0.6, 1.6))
+        reach = random.uniform(-0.05, 0.3) + sides[0] / 2
+        across, down = reach * np.cos(np.radians(angle)), reach * np.sin(np.radians(angle))
+    centre = (x + side * across, y + side * down)
+    return cv2.boxPoints((centre, (side * sides[0], side * sides[1]), angle)).astype(np.int32)
+
+
 _MASK = np.array(
     [
         *[(0.05, 0.0, 0.018), (0.058, 0.0, -0.01), (0.045, 0.0, -0.06), (0.025, 0.0, -0.095)],

@@ -9,6 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from headpose_ros.arrays import Array
+from headpose_ros.datasets.images import read_image
 from headpose_ros.files import atomic_path
 from headpose_ros.training.recipe import clutter, photos, renders
 from headpose_ros.training.recipe.canonical import CanonicalFace
@@ -34,10 +35,10 @@ class Material:
 
     def photos(self, album: Album) -> Faces:
         """With the teacher's labels less its bias, NaN where it is not to be trusted."""
-        return self._bias.removed(Faces.join([faces for *_, faces in self._batches(album)]))
+        return self.bias.removed(Faces.join([faces for *_, faces in self._batches(album)]))
 
     def renders(self) -> Faces:
-        return self._bias.tilted(Faces.join(list(self._rendered())))
+        return self.bias.tilted(Faces.join(list(self._rendered())))
 
     @cached_property
     def scenes(self) -> Array:
@@ -57,17 +58,17 @@ class Material:
         return Renderer(HeadMesh(self.sources.ict / "FaceXModel", self.canonical))
 
     @cached_property
-    def _bias(self) -> TeacherBias:
+    def bias(self) -> TeacherBias:
         batches, count = self._rendered(), _RENDERS_FOR_BIAS
         exact = Faces.join([next(batches) for _ in range(3)])[:count]
 
         def make() -> dict[str, Array]:
             on_grey = np.where(exact.pictures, exact.pictures, np.uint8(128))
-            seen = [self._teacher.landmarks(cv2.cvtColor(p, cv2.COLOR_GRAY2BGR)) for p in on_grey]
-            return {"landmarks": np.array(seen)}
+            images = (cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) for picture in on_grey)
+            return {"landmarks": self._teacher.both_ways(images)}
 
         landmarks = kept(self.seeded / "teacher-on-renders.npz", make)["landmarks"]
-        return TeacherBias(exact, *self.canonical.label(landmarks))
+        return TeacherBias(exact, *photos.agreed(landmarks, SIZE, self.canonical))
 
     def _batches(self, album: Album) -> Iterator[tuple[str, list[Path], Array, Faces]]:
         for start in tqdm(
@@ -83,7 +84,7 @@ class Material:
     def _label(self, name: str, paths: list[Path], guesses: Array) -> tuple[Array, Faces]:
         landmarks = kept(
             self.folder / "teacher" / f"{name}.npz",
-            lambda: {"landmarks": self._teacher.both_ways(paths)},
+            lambda: {"landmarks": self._teacher.both_ways(map(read_image, paths))},
         )["landmarks"]
         faces = kept(
             self.folder / "photos" / f"{name}.npz",

@@ -14,31 +14,29 @@ from headpose_ros.training.recipe.faces import SIDE_PX, SIZE, Faces, mirrored
 _MAX_DISAGREEMENT = np.radians(7)
 
 
+def agreed(
+    landmarks: Array, widths: "Array | int", canonical: CanonicalFace
+) -> tuple[Array, Array]:
+    """The mean pose and box of images and their mirror images; NaN where the two disagree."""
+    poses, boxes = canonical.label(landmarks[:, 0])
+    other_poses, other_boxes = canonical.label(landmarks[:, 1])
+    other_poses, other_boxes[:, 0] = mirrored(other_poses), widths - other_boxes[:, 0]
+    close = np.linalg.norm(poses - other_poses, axis=1, keepdims=True) < _MAX_DISAGREEMENT
+    half = np.where(close, 0.5, np.nan)
+    return (poses + other_poses) * half, (boxes + other_boxes) * half
+
+
 def labelled(
     paths: Sequence[Path], guesses: Array, landmarks: Array, canonical: CanonicalFace
 ) -> Faces:
-    """The teacher's mean label of each photograph and its mirror image, where the two agree.
-
-    Elsewhere the pose is NaN, and the box is the rough centre and side given in `guesses`.
-    """
-    poses, boxes = canonical.label(landmarks[:, 0])
-    other_poses, other_boxes = canonical.label(landmarks[:, 1])
-    other_poses = mirrored(other_poses)
-    agreed = np.linalg.norm(poses - other_poses, axis=1) < _MAX_DISAGREEMENT
-    faces = Faces(
-        np.zeros((len(paths), SIZE, SIZE), np.uint8),
-        np.where(agreed[:, None], (poses + other_poses) / 2, np.nan),
-        np.empty((len(paths), 3)),
-        np.empty((len(paths), 4), int),
-    )
-    for index, path in enumerate(paths):
-        photo = cv2.cvtColor(read_image(path), cv2.COLOR_BGR2GRAY)
-        other_boxes[index, 0] = photo.shape[1] - other_boxes[index, 0]
-        box, guess = (boxes[index] + other_boxes[index]) / 2, guesses[index]
-        if not (agreed[index] and np.abs(box - guess).max() < 0.4 * guess[2]):  # another's face
-            faces.poses[index], box = np.nan, guess
-        faces.boxes[index], faces.extents[index] = _paste(photo, box, faces.pictures[index])
-    return faces
+    """Where the teacher gives no label, the pose is NaN and the box is the one in `guesses`."""
+    photos = [cv2.cvtColor(read_image(path), cv2.COLOR_BGR2GRAY) for path in paths]
+    poses, boxes = agreed(landmarks, np.array([photo.shape[1] for photo in photos]), canonical)
+    unknown = ~(np.abs(boxes - guesses).max(1) < 0.4 * guesses[:, 2])  # or another's face
+    poses[unknown], boxes[unknown] = np.nan, guesses[unknown]
+    pictures = np.zeros((len(paths), SIZE, SIZE), np.uint8)
+    placed, extents = zip(*map(_paste, photos, boxes, pictures), strict=True)
+    return Faces(pictures, poses, np.array(placed), np.array(extents))
 
 
 def _paste(photo: Array, box: Array, picture: Array) -> tuple[Array, Array]:

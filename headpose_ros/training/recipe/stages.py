@@ -5,15 +5,15 @@ gives exactly the mirrored answer, and each sample teaches both sides.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 from tqdm import tqdm
 
 from headpose_ros.arrays import Array
-from headpose_ros.estimators.correction import RESPONSES, SELF_ASSESSING, Stage
+from headpose_ros.estimators.correction import RESPONSES, SELF_ASSESSING, GllimModel, Stage
 from headpose_ros.estimators.gllim import em
 from headpose_ros.estimators.gllim.inverse import InverseGllim
 from headpose_ros.estimators.gllim.refine import Loss, narrowed, refine
@@ -23,6 +23,7 @@ from headpose_ros.training.recipe.samples import Misplacement
 _BLOCK = 20_000  # samples at a time; the first block gives the principal axes
 _EM_SAMPLES = 30_000
 _MIRROR = np.array([1, -1, -1, -1, 1, 1, 1, 1, 1, 1], np.float32)  # of each response
+_FACES_BELOW_HALF = 0.005
 _TAILS = 6.0  # degrees of freedom of the errors' Student distribution
 
 
@@ -108,6 +109,15 @@ def fit_stage(plan: StagePlan, samples: SampleSet, seed: int) -> Stage:
     )
     units = np.pad(scale, (0, SELF_ASSESSING - RESPONSES), constant_values=1)
     return Stage(_on_plain_hog(mapping, samples, units), plan.hog, plan.margin)
+
+
+def with_midpoint(model: GllimModel, scores_of_faces: Array) -> GllimModel:
+    """Shift the last stage's log-odds, so that all but a few held-out faces score above a half."""
+    last = model.stages[-1]
+    bias = last.mapping.bias.copy()
+    bias[-1] -= logit(np.quantile(scores_of_faces, _FACES_BELOW_HALF))
+    last = replace(last, mapping=replace(last.mapping, bias=bias))
+    return replace(model, stages=(*model.stages[:-1], last))
 
 
 def _symmetry(mapping: InverseGllim, signs: Array) -> Callable[[list[Array]], list[Array]]:

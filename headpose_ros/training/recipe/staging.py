@@ -79,7 +79,7 @@ class Studio:
     def _cover(self, picture: Array, pose: list[float], x: float, y: float, side: float) -> None:
         random = self.random
         draw = random.random()
-        if draw < 0.09:
+        if draw < 0.1:
             turn = rotations.from_swing_twist(*pose)
             axes = np.array([rotations.rotate(turn, axis) for axis in np.eye(3).tolist()])
             project = np.vstack([axes[:, 1:] * (side / SIDE_M, -side / SIDE_M), (x, y)])
@@ -87,16 +87,17 @@ class Studio:
                 clutter.glasses(picture, random, project, pose[1])
             if draw > 0.055:
                 clutter.face_mask(picture, random, project)
-        elif draw < 0.13:
+        elif draw < 0.14:
             grey = float(picture[SIZE // 2, SIZE // 2]) * random.uniform(0.7, 1.3)
             x, y = x + side * random.uniform(-0.6, 0.6), y + side * random.uniform(-0.3, 0.7)
             clutter.hand(picture, random, x, y, side * random.uniform(0.7, 1.1), grey)
-        elif draw < 0.19:
-            centre = (x + side * random.uniform(-0.6, 0.6), y + side * random.uniform(-0.6, 0.6))
-            sides = (side * random.uniform(0.15, 0.6), side * random.uniform(0.3, 1.3))
-            corners = cv2.boxPoints((centre, sides, random.choice((0, 90, random.uniform(0, 180)))))
-            shape = cv2.fillConvexPoly(np.zeros_like(picture), corners.astype(np.int32), 1)
-            cv2.copyTo(self._background(), shape, picture)
+        elif draw < 0.26:
+            shape = clutter.slab(random, x, y, side)
+            if random.random() < 0.5:
+                cv2.fillConvexPoly(picture, shape, random.uniform(0, 255))
+            else:
+                hidden = cv2.fillConvexPoly(np.zeros_like(picture), shape, 1)
+                cv2.copyTo(self._background(), hidden, picture)
 
     def _photograph(self, picture: Array, side: float) -> Array:
         random = self.random

@@ -13,12 +13,12 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.estimators.correction import GllimModel, Stage
 from headpose_ros.estimators.sflpf import SflpfModel
-from headpose_ros.training.recipe import audit, calibration, plan
+from headpose_ros.training.recipe import audit, plan
 from headpose_ros.training.recipe.faces import SIDE_M, Faces
 from headpose_ros.training.recipe.material import Material
 from headpose_ros.training.recipe.samples import Sampler, balanced
 from headpose_ros.training.recipe.self_training import relabelled
-from headpose_ros.training.recipe.stages import StagePlan, collect, fit_stage
+from headpose_ros.training.recipe.stages import StagePlan, collect, fit_stage, with_midpoint
 from headpose_ros.training.recipe.staging import Studio
 from headpose_ros.training.sflpf import fit_sflpf
 from headpose_ros.training.sflpf_poses import discrete_poses
@@ -35,10 +35,10 @@ class Recipe:
             iterations=plan.ITERATIONS,
             side_m=SIDE_M,
             sellion_m=(x, y, z),
+            person_sigma=self.material.bias.sigma,
         )
-        sigma = calibration.person_sigma(model, self.material.sources.pointing04)
         scores = audit.held_out(model, self._held_out[1]).scores
-        return calibration.with_midpoint(replace(model, person_sigma=sigma), scores)
+        return with_midpoint(model, scores)
 
     def sflpf(self) -> SflpfModel:
         settings = plan.SFLPF

@@ -1,7 +1,6 @@
 """The teacher, MediaPipe Face Mesh: 468 model-labelled 3D points for a photograph of a face."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -30,10 +29,11 @@ class Teacher:
         height, width = padded.shape[:2]
         return (points * (width, height, width) - (pad, pad, 0)).astype(np.float32)
 
-    def both_ways(self, paths: Sequence[Path]) -> Array:
-        """(N, 2, 468, 3): the points of each photograph, and those of its mirror image."""
-        points = np.empty((len(paths), 2, POINTS, 3), np.float32)
-        for index, path in enumerate(tqdm(paths, "teacher", leave=False, disable=None)):
-            image = cv2.imread(str(path))
-            points[index] = self.landmarks(image), self.landmarks(cv2.flip(image, 1))
-        return points
+    def both_ways(self, images: Iterable[Array]) -> Array:
+        """(N, 2, 468, 3): the points of each BGR image, and those of its mirror image."""
+        return np.array(
+            [
+                (self.landmarks(image), self.landmarks(cv2.flip(image, 1)))
+                for image in tqdm(images, "teacher", leave=False, disable=None)
+            ]
+        )

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
+from headpose_ros.geometry.rotations import Vector
 from headpose_ros.training.recipe.faces import Faces, mirrored, to_poses, to_rotations
 
 _TRUSTED = np.radians([38, 52])  # the teacher's readings of swing, down and across
@@ -39,6 +40,10 @@ class TeacherBias:
             np.vstack([misses, misses * (1, -1, -1, -1, 1, 1)]),
             rcond=None,
         )[0]
+        left = misses[:, :3] - _terms(poses) @ self._coefficients[:, :3]
+        down, across, twist = np.sqrt(np.mean(np.square(left), 0)).tolist()
+        self.sigma: Vector = (down, across, twist)
+        """How far its labels still are from the truth. A model that learns them cannot know it."""
 
     def tilted(self, renders: Faces) -> Faces:
         """Renders, labelled from the teacher's zero."""
