@@ -13,7 +13,7 @@ from headpose_ros.messages.hri_faces import FACES, IDS_TYPE, ROI_TYPE, TRACKED
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.ros.hri import can_name_topic
 from headpose_ros.ros.interfaces import TYPES, image_message, message_class
-from headpose_ros.tracking.head import TrackedHead
+from headpose_ros.tracking.head import MountedHead, TrackedHead
 
 PICTURE_SIDE = 128
 
@@ -85,12 +85,15 @@ class FaceProvider:
         if topics.cropped.get_subscription_count():
             topics.cropped.publish(image_message(picture(frame, Window.of(head.box)), header))
         if topics.aligned.get_subscription_count():
-            upright = Window.of(head.box)._replace(angle=head.window.angle)
-            if (
-                abs(sin(upright.angle - head.measurement.window.angle)) > 0.99
-            ):  # a camera on its side
-                upright = upright._replace(width=upright.height, height=upright.width)
-            topics.aligned.publish(image_message(picture(frame, upright), header))
+            topics.aligned.publish(image_message(picture(frame, aligned_window(head)), header))
+
+
+def aligned_window(head: TrackedHead) -> Window:
+    """The head's box, turned as the face is in the image."""
+    x, y, width, height, _ = Window.of(head.box)
+    if isinstance(head, MountedHead) and head.mounting.rotation_deg % 180:
+        width, height = height, width
+    return Window(x, y, width, height, head.window.angle)
 
 
 def picture(frame: Frame, window: Window) -> Array:

@@ -43,7 +43,9 @@ def test_a_camera_that_starts_late_and_restarts_with_another_qos_and_type(bench)
 
 
 def test_the_qos_can_be_overridden(bench):
-    node = bench.rig({"qos_overrides./headpose/markers.publisher.reliability": "best_effort"})
+    ends = ("/headpose/markers.publisher", "/faces.subscription")
+    node = bench.rig({f"qos_overrides.{end}.reliability": "best_effort" for end in ends})
+    assert reliability_of_listener(bench, "/faces") == [ReliabilityPolicy.BEST_EFFORT]
     (markers,) = bench.node.get_publishers_info_by_topic("/headpose/markers")
     assert markers.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
 

@@ -8,11 +8,11 @@ from rclpy.qos import qos_profile_system_default
 from support.ros import FRAME_ID, LATCHED, PERIOD_NS
 from support.scenes import PORTRAIT, ROOM, scene
 
-from headpose_ros import Estimator
+from headpose_ros import Detections, Estimator, Tracker
 from headpose_ros.features.frame import as_frame
 from headpose_ros.geometry.boxes import Window, iou
 from headpose_ros.messages.images import frame_of
-from headpose_ros.ros.hri_provider import picture
+from headpose_ros.ros.hri_provider import aligned_window, picture
 from headpose_ros.ros.interfaces import TYPES
 
 hri_msgs = pytest.importorskip("hri_msgs.msg")
@@ -132,3 +132,17 @@ def test_a_picture_is_scaled_centred_and_padded_with_black(scale):
     square = picture(as_frame(image), Window(*np.multiply((100, 100, 40, 80), scale)))[..., 0]
     assert (square[:, :32] == 0).all() and (square[:, 96:] == 0).all()
     assert (square[:62, 32:96] == 100).all() and (square[66:, 32:96] == 200).all()
+
+
+def test_the_aligned_picture_is_upright_from_a_camera_on_its_side():
+    x, y, width, height = BOXES[0]
+    views = [
+        (IMAGE, BOXES[0], 0),
+        (np.rot90(IMAGE).copy(), (y, 640 - x - width, height, width), 90),
+    ]
+    pictures = []
+    for image, box, degrees in views:
+        tracker = Tracker(detector=None, image_rotation_deg=degrees)
+        (head,) = tracker.update(image, 0.0, Detections(0.0, [box]))
+        pictures.append(picture(as_frame(image), aligned_window(head)))
+    assert cv2.absdiff(*pictures).mean() < 3
