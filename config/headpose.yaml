@@ -43,7 +43,7 @@
     # The narrowest face that it looks for; 0 is 32 px in 640x480, and in proportion. (0 to 4096)
     min_face_px: 0
     # A box with a lower face score is not a face, and gets no pose. (0 to 1)
-    min_face_score: 0.9
+    min_face_score: 0.5
     # The most faces tracked at once; of new ones, the largest are taken. (1 to 256)
     max_faces: 100
     # Strength of the temporal filter: 0 is off, more is steadier and slower. (0 to 10)

@@ -52,12 +52,14 @@ class Parameter:
         return value  # type: ignore[no-any-return]
 
     def _convert(self, given: object) -> Any:
-        kind: Any = type(self.default)
+        kind = type(self.default)
         if kind is tuple:
             items = given if isinstance(given, list | tuple) else [given]
             if all(type(item) in (str, int) for item in items):
                 # ROS cannot type an empty list, so users write [""] for one.
                 return tuple(str(item) for item in items if item != "")
-        elif type(given) is kind or (kind is float and type(given) is int):
-            return kind(given)
+        elif kind is float and type(given) is int:
+            return float(given)
+        elif type(given) is kind:
+            return given
         raise ValueError(f"expected {_KINDS[kind]}")

@@ -14,7 +14,7 @@ class TrackerOptions:
     """Each option has the meaning of the node's parameter of the same name."""
 
     id_prefix: str = "f"
-    min_face_score: float = 0.9
+    min_face_score: float = 0.5
     max_faces: int = 100
     smoothing: float = 1.0
     label_hysteresis_deg: float = 3.0

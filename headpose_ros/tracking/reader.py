@@ -34,7 +34,7 @@ class Reader:
         results: list[tuple[Measurement | None, bool]] = []
         near, far = {}, []
         strict, lenient = self.options.min_face_score, self.options.weak_score
-        first = self._estimator.follow(self.frame, [track.seed for track in tracks])
+        first = self._estimator.follow(self.frame, [track.window for track in tracks])
         for index, found in enumerate(first):
             track = tracks[index]
             if not track.measured:

@@ -100,8 +100,6 @@ class Roster:
                 continue
             if name and name != track.id:
                 self._rename(track, name)
-            if self._fed:
-                track.pull_towards(box.x - then.x, box.y - then.y)
             if now - track.anchored_at >= _CHECK_PERIOD_S:
                 _anchor(track, box, then, reader, now)
         for track in tracks if searched is None else searched:

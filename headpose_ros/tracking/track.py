@@ -20,7 +20,6 @@ _SURPRISE = 0.12  # of the side: an error of this size in place or size is motio
 _CROWDED_VELOCITY_LAG_S = 0.5  # a face in front drags the window of the one that it covers
 _LONGEST_STEP_S = 0.25  # at fewer images a second, motion does not carry over
 _SIZE_LAG_S, _TURN_LAG_S, _RANGE_LAG_S = 0.6, 0.08, 0.05
-_PULL, _LONGEST_PULL = 0.3, 0.05  # of the way to a detector's box; of the window's side
 _UNSEEN_TURN_RATE = radians(60)  # how fast a coasted pose grows uncertain
 _NUDGES = [(a, b) for a in (-1, 0, 1) for b in (-1, 0, 1) if a or b]
 
@@ -38,7 +37,7 @@ class Track:
         """Whether another detector than the built-in one has ever reported it."""
         self.window, self.estimate = found.window, found
         self.size = self._shown_size = sqrt(found.window.width * found.window.height)
-        self.velocity = self.pull = (0.0, 0.0)
+        self.velocity = (0.0, 0.0)
         self.measured = True
         self.frames = 1
         """In how many images it was measured."""
@@ -66,21 +65,6 @@ class Track:
         if step > _LONGEST_STEP_S:
             step = 0.0
         self.window = Window(x + vx * step, y + vy * step, width, height, angle)
-
-    @property
-    def seed(self) -> Window:
-        """Where to look: the expected window, drawn a little towards the detector's last box."""
-        dx, dy = self.pull
-        if not (dx or dy):
-            return self.window
-        x, y, width, height, angle = self.window
-        return Window(x + dx, y + dy, width, height, angle)
-
-    def pull_towards(self, dx: float, dy: float) -> None:
-        """Box correction alone can creep onto a cheek or an ear. This holds it back."""
-        limit = _LONGEST_PULL * self.size
-        share = limit / max(hypot(dx, dy), limit / _PULL)
-        self.pull = (share * dx, share * dy)
 
     def move_camera(self, motion: Transform, camera: Camera, how: Interpretation) -> bool:
         """Keep the head still in the world. False if that puts it beside or behind the lens."""
@@ -110,7 +94,6 @@ class Track:
     def reseat(self, window: Window, keep_place: bool = False) -> None:
         """Go on from a window that was found afresh, and not by following."""
         self.size = self._shown_size = sqrt(window.width * window.height)
-        self.pull = (0.0, 0.0)
         self.window = window._replace(x=self.window.x, y=self.window.y) if keep_place else window
 
     def accept(self, found: Measurement, now: float, options: TrackerOptions, bias: Vector) -> None:
