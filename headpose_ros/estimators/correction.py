@@ -99,7 +99,7 @@ class GllimModel:
     corrected box gets that shape. With None, the patch is stretched over the box as it is.
     `iterations` is the default limit on passes. The corrected window is `side_m` wide on an
     average adult, whose sellion lies at `sellion_m` from its centre, in the face's frame.
-    `person_sigma` widens each pose response, for how people differ in what is straight ahead.
+    `label_sigma` widens each pose response by the error of the labels that it learnt from.
     """
 
     stages: tuple[Stage, ...]
@@ -108,7 +108,7 @@ class GllimModel:
     iterations: int = 3
     side_m: float = 0.16
     sellion_m: Vector = (0.032, 0.0, 0.035)
-    person_sigma: Vector = (0.0, 0.0, 0.0)
+    label_sigma: Vector = (0.0, 0.0, 0.0)
 
     def __post_init__(self) -> None:
         if not (
@@ -117,7 +117,7 @@ class GllimModel:
             and (self.box_aspect is None or 0.2 <= self.box_aspect <= 5)
             and self.iterations in range(MAX_ITERATIONS + 1)
             and 0 < self.side_m < 10
-            and all(len(v) == 3 and hypot(*v) < 10 for v in (self.sellion_m, self.person_sigma))
+            and all(len(v) == 3 and hypot(*v) < 10 for v in (self.sellion_m, self.label_sigma))
         ):
             raise ValueError(f"unusable settings of a GLLiM model: {self._settings()}")
 
@@ -153,7 +153,7 @@ class GllimModel:
             face_score = odds / (1 + odds)
         (pp, pq, pr), (_, qq, qr), (_, _, rr) = covariance
         pq, pr, qr = pq * p * q, pr * p * r, qr * q * r
-        u, v, w = self.person_sigma
+        u, v, w = self.label_sigma
         pp, qq, rr = pp * p * p + u * u, qq * q * q + v * v, rr * r * r + w * w
         covariance = [[pp, pq, pr], [pq, qq, qr], [pr, qr, rr]]
         moved = corrected(window, dx, dy, growth, turn)

@@ -1,7 +1,9 @@
 """The shipped models, through the library's front door."""
 
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -95,7 +97,7 @@ def test_uncertainty_widens_for_small_blurred_and_covered_faces():
     small = cv2.resize(PORTRAIT, None, fx=0.2, fy=0.2, interpolation=cv2.INTER_AREA)
     blurred = cv2.GaussianBlur(PORTRAIT, (0, 0), 5)
     for pose in (estimate(covered), estimate(blurred), estimate(small, np.array(FACE) * 0.2)):
-        assert sum(pose.sigma_deg) > 1.05 * sum(estimate().sigma_deg)
+        assert sum(pose.sigma_deg) > sum(estimate().sigma_deg) + 0.1
 
 
 @pytest.mark.parametrize("image", [data.brick(), data.coffee(), np.zeros((400, 400), np.uint8)])
@@ -164,7 +166,7 @@ def test_the_weights_stay_under_ten_megabytes():
 
 
 @pytest.mark.parametrize(
-    ("method", "limit_deg", "labels"), [("gllim", 6.5, 0.86), ("sflpf", 9, 0.8)]
+    ("method", "limit_deg", "labels"), [("gllim", 5.5, 0.88), ("sflpf", 7, 0.8)]
 )
 def test_accuracy_on_biwi(shared, method, limit_deg, labels):
     estimator, errors, right = Estimator.load(method), [], []
@@ -182,3 +184,13 @@ def test_the_same_image_gives_the_same_bits():
         litter.append(np.empty(12_000 + 4 * size, np.float32))  # shifts where buffers land
         quaternions.add(estimate().quaternion)
     assert len(quaternions) == 1
+
+
+@pytest.mark.parametrize("method", ["gllim", "sflpf"])
+def test_model_files_of_format_1_still_give_their_poses(method):
+    stored = Path(__file__).parent / "stored"
+    expected = json.loads((stored / "poses-1.json").read_text())[method]
+    files = {f"{kind}_model": stored / f"{kind}-1.npz" for kind in ("gllim", "sflpf")}
+    pose = estimate(method=method, **files)
+    found = [pose.yaw_deg, pose.pitch_deg, pose.roll_deg, *pose.sigma_deg, *pose.box]
+    assert found == pytest.approx(expected, abs=0.5)

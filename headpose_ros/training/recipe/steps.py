@@ -35,7 +35,7 @@ class Recipe:
             iterations=plan.ITERATIONS,
             side_m=SIDE_M,
             sellion_m=(x, y, z),
-            person_sigma=self.material.bias.sigma,
+            label_sigma=self.material.bias.sigma,
         )
         scores = audit.held_out(model, self._held_out[1]).scores
         return with_midpoint(model, scores)
@@ -67,7 +67,7 @@ class Recipe:
                 np.mean(others >= np.quantile(scores, 0.03))
             ),
             "others_scoring_above_half": float(np.mean(others > 0.5)),
-            "person_sigma_deg": np.degrees(model.person_sigma).tolist(),
+            "label_sigma_deg": np.degrees(model.label_sigma).tolist(),
         }
 
     def _stages(self, plans: Sequence[StagePlan], scouting: bool) -> GllimModel:
