@@ -25,7 +25,7 @@ class Reader:
 
     def __init__(self, estimator: Estimator, frame: Frame, options: TrackerOptions) -> None:
         self._estimator, self.frame, self.options = estimator, frame, options
-        self.bias = estimator.gllim.person_sigma
+        self.bias = estimator.gllim.label_sigma
         self.corrects = estimator.max_iterations != 0
         """Without box correction, only a detection can move a window."""
 
