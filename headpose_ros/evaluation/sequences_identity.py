@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import hypot, radians, tan
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -93,7 +94,7 @@ def walls(new_tracker: NewTracker, runs: Runs, count: int = 280) -> Figures:
             stamp = frame / RATE_HZ
             heads = tracker.update(image if frame <= 5 else wall, stamp, Detections(stamp, [box]))
         survived.append(bool(heads))
-    return {"wall_starts_share": np.mean(started), "wall_survives_share": np.mean(survived)}
+    return {"wall_starts_share": fmean(started), "wall_survives_share": fmean(survived)}
 
 
 def _wall(name: str) -> Array:
@@ -147,9 +148,9 @@ def crowd(new_tracker: NewTracker, runs: Runs, built_in: bool, scenes: int = 6) 
     prefix = "crowd_built_in" if built_in else "crowd_late_boxes"
     return {
         f"{prefix}_people": len(kept),
-        f"{prefix}_kept_id_share": np.mean(kept),
+        f"{prefix}_kept_id_share": fmean(kept),
         f"{prefix}_ids_passed_on": shared,
-        f"{prefix}_measured_share": np.mean(shown),
+        f"{prefix}_measured_share": fmean(shown),
     }
 
 
@@ -176,4 +177,4 @@ def pan(new_tracker: NewTracker, runs: Runs) -> Figures:
                 head = _head_on(box, tracker.update(image, frame / RATE_HZ))
                 names.update([head.id] if head else [])
             kept.append(len(names) == 1)
-    return {"pan_kept_id_share": np.mean(kept)}
+    return {"pan_kept_id_share": fmean(kept)}

@@ -1,7 +1,7 @@
 """The set of tracks: how one starts, goes on, is lost and ends."""
 
 from collections.abc import Sequence
-from math import hypot, inf, radians
+from math import dist, hypot, inf, radians
 from typing import NamedTuple
 
 from headpose_ros.estimators.pose import Measurement
@@ -27,6 +27,7 @@ DENIAL_S = 1.0
 _BORROWED_DENIAL_S = 0.3  # a tracker that gives ids has already waited out its own dropouts
 _TURNED = radians(40)  # in profile or tilted so far, detectors miss real faces
 _CHECK_PERIOD_S = 0.25
+_CHECK_TURN = radians(12)  # a head that has turned much further shows other colours
 _ASTRAY = 0.2  # window sides between a track and its detection
 _MOST_SEARCHES = 3  # an image
 
@@ -145,7 +146,7 @@ class Roster:
             track, (found, detected, name) = self._open[j], sightings[index]
             if not (reader.corrects and track.crowded):
                 track.reseat(found.window, keep_place=True)
-                track.appearance, track.appearance_at = looks[index], now
+                track.remember(looks[index], found, now)
             track.accept(found, now, reader.options, reader.bias)
             if detected:
                 track.denied_since = None
@@ -207,14 +208,15 @@ def _anchor(track: Track, box: Window, then: Window, reader: Reader, now: float)
 
 def _looks_the_same(track: Track, found: Measurement, reader: Reader, now: float) -> bool:
     """Checked a few times a second: another face, or none, may have taken its place."""
-    due = now - track.appearance_at >= _CHECK_PERIOD_S
+    turn = dist(found.pose, track.appearance_pose)
+    due = now - track.appearance_at >= _CHECK_PERIOD_S or turn > _CHECK_TURN
     if not due and found.face_score >= reader.options.min_face_score:
         return True
     look = reader.appearance(found.window)
     if difference(look, track.appearance) >= STRANGER:
         return False
     if due:
-        track.appearance, track.appearance_at = look, now
+        track.remember(look, found, now)
     return True
 
 

@@ -52,12 +52,15 @@ class Track:
         """Since when the detector has looked here and seen nobody."""
         self.denied_at = self.anchored_at = self.searched_at = now
         """When it was last denied, last found afresh from a box, and last searched for."""
-        self.appearance, self.appearance_at = appearance, now
+        self.remember(appearance, found, now)
         self.label = ""
         self.dwell = Dwell()
         self._path = deque([(now, found.window)], maxlen=160)
         self._filter = RotationFilter(found.pose, found.covariance)
         self._label_filter: RotationFilter | None = None
+
+    def remember(self, appearance: Array, found: Measurement, now: float) -> None:
+        self.appearance, self.appearance_at, self.appearance_pose = appearance, now, found.pose
 
     def predict(self, step: float) -> None:
         x, y, width, height, angle = self.window
