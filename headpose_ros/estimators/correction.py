@@ -172,19 +172,31 @@ class GllimModel:
         With 0 iterations the pose comes from one pass, and the window stays as it was given.
         """
         limit = self.iterations if max_iterations is None else max_iterations
-        readings = self.read(frame, windows, 0)
         if limit == 0:
+            readings = self.read(frame, windows, 0)
             return [r._replace(window=w) for r, w in zip(readings, windows, strict=True)]
-        moving, last = list(range(len(windows))), len(self.stages) - 1
-        for step in range(1, limit):
-            if step > last:
-                moving = [index for index in moving if readings[index].shift >= tolerance]
+        last = min(limit, len(self.stages)) - 1
+        for stage in self.stages[:last]:
+            windows = self._moved(frame, windows, stage)
+        readings, moving = self.read(frame, windows, last), list(range(len(windows)))
+        for _ in range(last + 1, limit):
+            moving = [index for index in moving if readings[index].shift >= tolerance]
             if not moving:
                 break
-            again = self.read(frame, [readings[i].window for i in moving], min(step, last))
+            again = self.read(frame, [readings[index].window for index in moving])
             for index, reading in zip(moving, again, strict=True):
                 readings[index] = reading
         return readings
+
+    def _moved(self, frame: Frame, windows: Sequence[Window], stage: Stage) -> list[Window]:
+        """A pass of which only the windows are wanted."""
+        with OneBlasThread():
+            means = stage.mapping.mean(stage.features(frame, windows)).tolist()
+        turns = self.response == "swing"
+        return [
+            corrected(window, dx, dy, growth, twist if turns else 0.0)
+            for window, (_, _, twist, dx, dy, growth, *_) in zip(windows, means, strict=True)
+        ]
 
     def _settings(self) -> dict[str, object]:
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "stages"}
