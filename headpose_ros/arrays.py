@@ -11,7 +11,9 @@ Array: TypeAlias = "np.ndarray[Any, Any]"
 
 @cache
 def _blas_libraries() -> list[Any]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+    """NumPy's: its wheel brings its own, and so do those of SciPy and OpenCV."""
+    libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+    return [each for each in libraries if "numpy.libs" in each.filepath] or libraries
 
 
 class OneBlasThread:
