@@ -1,4 +1,4 @@
-"""The array type of the annotations, and a guard that keeps BLAS on the calling thread."""
+"""The array type, a quick softmax, and a guard that keeps BLAS on the calling thread."""
 
 from functools import cache
 from typing import Any, TypeAlias
@@ -7,6 +7,14 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Array: TypeAlias = "np.ndarray[Any, Any]"
+
+
+def softmax(logits: Array) -> Array:
+    """Along the last axis. Weights stay above 1e-26, since subnormal floats are slow."""
+    weights = logits - np.maximum.reduce(logits, -1, keepdims=True)
+    np.exp(np.maximum(weights, -60, out=weights), weights)
+    weights /= np.add.reduce(weights, -1, keepdims=True)
+    return weights
 
 
 @cache

@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from headpose_ros.arrays import Array
+from headpose_ros.arrays import Array, softmax
 from headpose_ros.bench.commands import run_command, write_dataset
 from headpose_ros.bench.timing import one_thread
 from headpose_ros.errors import needs_extra
 from headpose_ros.estimators.gllim import em
 from headpose_ros.estimators.gllim.forward import Gllim, Mixture
-from headpose_ros.estimators.gllim.inverse import softmax
 
 Row = dict[str, Any]
 PAPER_SIZE = (2600, 1856, 5, 50)

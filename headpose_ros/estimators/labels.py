@@ -6,7 +6,7 @@ from math import erf, sqrt
 
 import numpy as np
 
-from headpose_ros.arrays import Array
+from headpose_ros.arrays import Array, softmax
 
 _NAMES = (
     ("up_right", "up", "up_left"),
@@ -63,8 +63,7 @@ class Grid:
         variances = np.square(sigma_deg[:2]) + self._cell_variance[:, None]
         distances = np.square(self._poses - (yaw_deg, pitch_deg)) / variances
         logs = np.log(self._cell_variance) - (distances + np.log(variances)).sum(1) / 2
-        weights = np.exp(logs - logs.max())
-        return dict(zip(self.names, (weights / weights.sum()).tolist(), strict=True))
+        return dict(zip(self.names, softmax(logs).tolist(), strict=True))
 
 
 LabelSet = Directions | Grid

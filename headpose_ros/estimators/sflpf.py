@@ -10,7 +10,7 @@ from math import pi
 
 import numpy as np
 
-from headpose_ros.arrays import Array
+from headpose_ros.arrays import Array, softmax
 from headpose_ros.estimators.model_file import read_model, write_model
 from headpose_ros.features.frame import Frame
 from headpose_ros.features.patch import cut_patches
@@ -132,9 +132,7 @@ class SflpfModel:
         """(N, K), for patches that were cut with this model's size and margin."""
         costs = self.templates.distances(self.steerable(patches)) * self.rates
         costs += self.log_normalisers
-        likelihoods = np.exp(costs.min(1, keepdims=True) - costs)
-        likelihoods /= likelihoods.sum(1, keepdims=True)
-        return likelihoods
+        return softmax(-costs)
 
     def choose(self, probabilities: Array) -> Array:
         """(N,) indices into `poses`: the likeliest (Eq. 17), or the `median` of the distribution.

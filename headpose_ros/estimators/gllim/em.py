@@ -10,10 +10,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp
 
-from headpose_ros.arrays import Array
+from headpose_ros.arrays import Array, softmax
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.gllim.forward import Gllim, Mixture
-from headpose_ros.estimators.gllim.inverse import softmax
 
 NOISES = ("shared", "diagonal", "isotropic")
 _CHUNK = 4096

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from headpose_ros.arrays import Array
-from headpose_ros.estimators.gllim.inverse import InverseGllim, softmax
+from headpose_ros.arrays import Array, softmax
+from headpose_ros.estimators.gllim.inverse import InverseGllim
 
 
 @dataclass(frozen=True, eq=False)

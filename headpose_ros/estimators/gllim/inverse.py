@@ -4,17 +4,9 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from headpose_ros.arrays import Array
+from headpose_ros.arrays import Array, softmax
 
 _FEW = 12  # so many rows are multiplied faster one by one, since BLAS then repacks nothing
-
-
-def softmax(logits: Array) -> Array:
-    """Along the last axis. Weights stay above 1e-26, since subnormal floats are slow."""
-    weights = logits - np.maximum.reduce(logits, -1, keepdims=True)
-    np.exp(np.maximum(weights, -60, out=weights), weights)
-    weights /= np.add.reduce(weights, -1, keepdims=True)
-    return weights
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 from tqdm import tqdm
 
-from headpose_ros.arrays import Array
-from headpose_ros.estimators.gllim.inverse import InverseGllim, softmax
+from headpose_ros.arrays import Array, softmax
+from headpose_ros.estimators.gllim.inverse import InverseGllim
 
 Loss = Callable[[Array, Array, Array, Array], Array]
 """From a batch's row numbers, posterior means (n, L), weights (n, K) and components' means
