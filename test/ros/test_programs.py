@@ -95,6 +95,8 @@ def test_the_demo_leaves_no_process_behind(bench, number):
 
 def test_the_player_feeds_a_bag_to_the_node_on_simulated_time(bench, bag):
     node = bench.start({"use_sim_time": True, "image_queue": 100})
+    assert not node.set(stale_timeout_s=3600)  # its answer shows that each has found the other
+    bench.hear(TYPES.Vector3Stamped, f"{node.name}/angles")
     clock = bench.listen(Clock, "/clock")
     player = bench.run(module("ros.play", bag))
     bench.wait(lambda: len(node.heard["angles"]) >= 15 and not player.alive, "the bag's poses")
