@@ -10,13 +10,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from headpose_ros.bench import cases, training
-from headpose_ros.bench.commands import time_commands
-from headpose_ros.bench.fsanet import FsaNet
-from headpose_ros.bench.timing import Case, measure
 from headpose_ros.cli.text import text_table, within
 from headpose_ros.detectors.load import find_yunet, load_detector
 from headpose_ros.errors import InputError
+from headpose_ros.lab.bench import cases, training
+from headpose_ros.lab.bench.commands import time_commands
+from headpose_ros.lab.bench.fsanet import FsaNet
+from headpose_ros.lab.bench.timing import Case, measure
 
 _QUICK = ("faces", "images", "aliasing", "detectors")
 _SLOW = ("commands", "em", "training")

@@ -186,7 +186,7 @@ def _rows(path: Path, poses: list[HeadPose]) -> str:
 def _save_picture(
     frame: Frame, camera: Camera, poses: list[HeadPose], path: Path, overwrite: bool
 ) -> None:
-    heads = [TrackedHead(pose.measurement, camera, pose.how) for pose in poses]
+    heads = [TrackedHead(pose.measurement, camera, pose.conventions) for pose in poses]
     for number, head in enumerate(heads, 1):
         head.id, head.measured = str(number), True
     picture = draw(frame, FrameResult(0, "", heads, camera=camera))

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with needs_extra("replay"):
-        from headpose_ros.replay.dataset_bag import write_dataset_bag
+        from headpose_ros.replay.bags.from_dataset import write_dataset_bag
 
     check_size(*args.size)
     dataset = read_dataset(args.dataset)

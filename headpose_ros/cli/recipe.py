@@ -10,9 +10,9 @@ from pathlib import Path
 import cv2
 
 from headpose_ros.files import atomic_path, cache_dir, check_free
-from headpose_ros.training.recipe.material import Material
-from headpose_ros.training.recipe.sources import Sources
-from headpose_ros.training.recipe.steps import Recipe
+from headpose_ros.lab.recipe.material import Material
+from headpose_ros.lab.recipe.sources import Sources
+from headpose_ros.lab.recipe.steps import Recipe
 
 _SOURCES = {
     "fairface": "holds fair_face/train, fair_face/val and fairface_label_val.csv",

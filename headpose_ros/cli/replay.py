@@ -18,12 +18,12 @@ from headpose_ros.files import check_free
 from headpose_ros.pipeline.settings import PARAMETERS, Settings
 
 with needs_extra("replay"):
-    from headpose_ros.replay import tables
+    from headpose_ros.replay.bags.topics import Topics
     from headpose_ros.replay.batch import read_manifest, run_batch
-    from headpose_ros.replay.figures import Threshold, pool
     from headpose_ros.replay.job import Files, Job, run_job
-    from headpose_ros.replay.scoring import PARTS, Scoring, is_table
-    from headpose_ros.replay.topics import Topics
+    from headpose_ros.replay.report import tables
+    from headpose_ros.replay.scoring.metrics import Threshold, pool
+    from headpose_ros.replay.scoring.options import PARTS, Scoring, is_table
 
 MISSED_THRESHOLD = 3
 """The exit code when all ran well, but a figure is not good enough."""
@@ -145,7 +145,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _run_one(args: argparse.Namespace, job: Job) -> dict[str, Any]:
     if args.report:  # Before the work, in case Matplotlib is missing.
-        from headpose_ros.replay.report import run_report
+        from headpose_ros.replay.report.page import run_report
 
     files = Files(args.csv, args.bag, args.video, args.overlay, args.overwrite)
     outcome = run_job(job, files, progress=True)
@@ -169,7 +169,7 @@ def _run_one(args: argparse.Namespace, job: Job) -> dict[str, Any]:
 
 def _run_many(args: argparse.Namespace, jobs: Sequence[Job]) -> list[dict[str, Any]]:
     if args.report or args.results:
-        from headpose_ros.replay.report import batch_report
+        from headpose_ros.replay.report.page import batch_report
     for option in _ONE_RUN_ONLY:
         if getattr(args, option):
             raise InputError(

@@ -5,19 +5,19 @@ from pathlib import Path
 
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.errors import InputError
-from headpose_ros.evaluation import paper_figures, paper_tables
-from headpose_ros.evaluation.paper_runs import BIWI, POINTING, Runner
 from headpose_ros.files import atomic_path
+from headpose_ros.lab.papers import figures, tables
+from headpose_ros.lab.papers.runs import BIWI, POINTING, Runner
 
 _TABLES = {
-    "table": paper_tables.main_table,
-    "gllim-departures": paper_tables.gllim_departures,
-    "sflpf-departures": paper_tables.sflpf_ladder,
+    "table": tables.main_table,
+    "gllim-departures": tables.gllim_departures,
+    "sflpf-departures": tables.sflpf_ladder,
 }
 _FIGURES = {
-    "box-noise": paper_figures.box_noise_figure,
-    "components": paper_figures.components_figure,
-    "templates": paper_figures.templates_figure,
+    "box-noise": figures.box_noise_figure,
+    "components": figures.components_figure,
+    "templates": figures.templates_figure,
 }
 _PARTS = (*_TABLES, *_FIGURES)
 

@@ -7,7 +7,7 @@ from functools import partial
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.detectors.load import load_detector
 from headpose_ros.estimators.estimator import METHODS, Estimator
-from headpose_ros.evaluation.sequences import PARTS, track_quality
+from headpose_ros.lab.bench.tracking.quality import PARTS, track_quality
 from headpose_ros.tracking.tracker import Tracker
 
 

@@ -15,7 +15,7 @@ from headpose_ros.estimators.correction import (
 )
 from headpose_ros.estimators.labels import Directions, Grid, LabelSet
 from headpose_ros.estimators.model_file import shipped_model
-from headpose_ros.estimators.pose import HeadPose, Interpretation, Measurement
+from headpose_ros.estimators.pose import Conventions, HeadPose, Measurement
 from headpose_ros.estimators.sflpf import SflpfModel
 from headpose_ros.features.frame import Frame, as_frame
 from headpose_ros.files import PathLike
@@ -75,9 +75,9 @@ class Estimator:
         self._passes = max_iterations
         if max_iterations is None and "gllim" not in (self.method, self.label_method):
             self._passes = min(len(gllim.stages), gllim.iterations)  # only the window is wanted
-        self.how = Interpretation(labels, gllim.box_aspect, gllim.side_m, gllim.sellion_m)
+        self.conventions = Conventions(labels, gllim.box_aspect, gllim.side_m, gllim.sellion_m)
         if max_iterations == 0:  # the box stays as it was given, whatever its shape
-            self.how = self.how._replace(box_aspect=None)
+            self.conventions = self.conventions._replace(box_aspect=None)
 
     @classmethod
     def load(
@@ -104,7 +104,7 @@ class Estimator:
         return [found and self.describe(found, camera) for found in self.acquire(frame, boxes)]
 
     def describe(self, measurement: Measurement, camera: Camera) -> HeadPose:
-        return HeadPose(measurement, camera, self.how)
+        return HeadPose(measurement, camera, self.conventions)
 
     def acquire(self, frame: Frame, boxes: Iterable[Sequence[float]]) -> list[Measurement | None]:
         """All of Algorithm 1, from a detector's boxes."""

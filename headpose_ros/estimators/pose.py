@@ -46,7 +46,7 @@ class Measurement(NamedTuple):
     """The other estimator's measurement, where the label comes from that one."""
 
 
-class Interpretation(NamedTuple):
+class Conventions(NamedTuple):
     """What turns a measurement into a head pose, but for the camera. See `GllimModel`."""
 
     labels: LabelSet
@@ -61,8 +61,8 @@ class HeadPose:
     Each value is computed when it is first read.
     """
 
-    def __init__(self, measurement: Measurement, camera: Camera, how: Interpretation) -> None:
-        self.measurement, self.camera, self.how = measurement, camera, how
+    def __init__(self, measurement: Measurement, camera: Camera, conventions: Conventions) -> None:
+        self.measurement, self.camera, self.conventions = measurement, camera, conventions
 
     def __repr__(self) -> str:
         return (
@@ -79,7 +79,7 @@ class HeadPose:
     def box(self) -> Box:
         """The corrected box."""
         x, y, width, height, _ = self.measurement.window
-        stretch = sqrt(self.how.box_aspect or 1.0)
+        stretch = sqrt(self.conventions.box_aspect or 1.0)
         return Window(x, y, width * stretch, height / stretch).box
 
     @lazy
@@ -139,13 +139,13 @@ class HeadPose:
     def range(self) -> float:
         """Metres from the lens to the middle of the face, for a face of average size."""
         x, y, width, height, _ = self.measurement.window
-        return self.how.side_m * self.camera.pixels_per_radian(x, y) / sqrt(width * height)
+        return self.conventions.side_m * self.camera.pixels_per_radian(x, y) / sqrt(width * height)
 
     @lazy
     def position(self) -> Vector:
         """The sellion, in metres."""
         (x, y, z), distance = self.ray, self.range
-        dx, dy, dz = rotations.rotate(self.quaternion, self.how.sellion_m)
+        dx, dy, dz = rotations.rotate(self.quaternion, self.conventions.sellion_m)
         return (x * distance + dx, y * distance + dy, z * distance + dz)
 
     @lazy
@@ -156,7 +156,7 @@ class HeadPose:
         turns = np.array([rotations.rotate(facing, turn) for turn in self._turns])
         covariance = np.zeros((6, 6))
         covariance[:3, :3] = (_RANGE_SIGMA * self.range) ** 2 * along
-        covariance[:3, :3] += (_CENTRE_SIGMA * self.how.side_m) ** 2 * np.eye(3)
+        covariance[:3, :3] += (_CENTRE_SIGMA * self.conventions.side_m) ** 2 * np.eye(3)
         covariance[3:, 3:] = turns.T @ self.measurement.covariance @ turns
         return covariance
 
@@ -164,17 +164,17 @@ class HeadPose:
     def labelled(self) -> "HeadPose":
         """The pose that the label is read from: this one, or the label's own estimator's."""
         source = self.measurement.label_source
-        return self if source is None else HeadPose(source, self.camera, self.how)
+        return self if source is None else HeadPose(source, self.camera, self.conventions)
 
     @lazy
     def label(self) -> str:
         yaw, pitch, _ = self.labelled.angles
-        return self.how.labels.label(degrees(yaw), degrees(pitch))
+        return self.conventions.labels.label(degrees(yaw), degrees(pitch))
 
     @lazy
     def label_probabilities(self) -> dict[str, float]:
         pose = self.labelled
-        return self.how.labels.probabilities(pose.yaw_deg, pose.pitch_deg, pose.sigma_deg)
+        return self.conventions.labels.probabilities(pose.yaw_deg, pose.pitch_deg, pose.sigma_deg)
 
     @property
     def label_probability(self) -> float:

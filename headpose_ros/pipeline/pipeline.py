@@ -12,6 +12,7 @@ from headpose_ros.estimators.estimator import MAX_BOXES, Estimator
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Vector
+from headpose_ros.geometry.transform import Transform
 from headpose_ros.pipeline.inbox import Arrival, DetectionInbox
 from headpose_ros.pipeline.intrinsics import Calibration, camera_for
 from headpose_ros.pipeline.primary import SteadyChoice, eccentricity, remoteness
@@ -22,7 +23,6 @@ from headpose_ros.pipeline.transforms import TransformBuffer, TransformError
 from headpose_ros.tracking.detections import Detections
 from headpose_ros.tracking.options import TrackerOptions
 from headpose_ros.tracking.tracker import Tracker
-from headpose_ros.tracking.transform import Transform
 
 _MODEL_PARAMETERS = ("method", "gllim_model", "sflpf_model", "label_method", "label_set")
 _ESTIMATOR_PARAMETERS = (

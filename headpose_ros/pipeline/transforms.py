@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from headpose_ros.errors import HeadposeError
-from headpose_ros.tracking.transform import Transform
+from headpose_ros.geometry.transform import Transform
 
 HISTORY_NS = 10_000_000_000
 MAX_FRAMES = 4096

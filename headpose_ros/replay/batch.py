@@ -19,7 +19,7 @@ from headpose_ros.datasets.tables import first_spelling, read_table
 from headpose_ros.errors import HeadposeError, InputError
 from headpose_ros.files import atomic_path
 from headpose_ros.replay.job import FORMAT_VERSION, Files, Job, provenance, run_job
-from headpose_ros.replay.scoring import is_table
+from headpose_ros.replay.scoring.options import is_table
 
 _OPTIONAL = ("subject", "condition", "reference", "alignment", "image")
 
@@ -107,7 +107,7 @@ def _work(job: Job, folder: Path | None) -> dict[str, Any]:
 def _run_and_keep(job: Job, folder: Path | None) -> dict[str, Any]:
     if folder is None:
         return run_job(job, Files()).summary
-    from headpose_ros.replay.report import run_report  # Matplotlib takes a second to load.
+    from headpose_ros.replay.report.page import run_report  # Matplotlib takes a second to load.
 
     with atomic_path(folder) as draft:
         draft.mkdir()

@@ -17,14 +17,15 @@ from headpose_ros.estimators.model_file import shipped_model
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
-from headpose_ros.replay import behaviour, sinks
-from headpose_ros.replay.estimates import Collector, Estimates
+from headpose_ros.replay import sinks
+from headpose_ros.replay.bags.topics import GROUND_TRUTH, Topics
 from headpose_ros.replay.recording import Recording, open_recording
-from headpose_ros.replay.scoring import Scoring
-from headpose_ros.replay.topics import GROUND_TRUTH, Topics
+from headpose_ros.replay.scoring import behaviour
+from headpose_ros.replay.scoring.estimates import Collector, Estimates
+from headpose_ros.replay.scoring.options import Scoring
 
 if TYPE_CHECKING:
-    from headpose_ros.replay.verdict import Verdict
+    from headpose_ros.replay.scoring.verdict import Verdict
 
 FORMAT_VERSION = 1
 """Of `Outcome.summary`."""
@@ -132,9 +133,9 @@ def _judge(
     job: Job, sources: Sequence[str], recording: Recording
 ) -> Callable[[Estimates], "Verdict"]:
     """Read the reference now, so that a wrong one is refused before the replay."""
-    from headpose_ros.replay.alignment import Alignment
-    from headpose_ros.replay.reference import ReferenceReader
-    from headpose_ros.replay.verdict import judge
+    from headpose_ros.replay.scoring.alignment import Alignment
+    from headpose_ros.replay.scoring.reference import ReferenceReader
+    from headpose_ros.replay.scoring.verdict import judge
 
     alignment = Alignment.load(job.alignment) if job.alignment else None
     reader = ReferenceReader(sources, recording.bag, recording.frame_id, job.camera_frame)

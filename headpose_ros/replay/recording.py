@@ -15,9 +15,9 @@ from headpose_ros.features.frame import ArrayFrame, Frame
 from headpose_ros.messages import hri_faces, inputs
 from headpose_ros.messages.images import frame_of
 from headpose_ros.pipeline.pipeline import Pipeline
-from headpose_ros.replay.bag import Bag, is_bag, open_bag
-from headpose_ros.replay.salvage import Record
-from headpose_ros.replay.topics import Topics, absolute, choose_topics
+from headpose_ros.replay.bags.bag import Bag, is_bag, open_bag
+from headpose_ros.replay.bags.salvage import Record
+from headpose_ros.replay.bags.topics import Topics, absolute, choose_topics
 from headpose_ros.tracking.options import MAX_FACES
 
 _MAX_CAUSES = 5

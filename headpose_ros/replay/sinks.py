@@ -15,9 +15,9 @@ from headpose_ros.messages.outputs import OUTPUTS, FrameMessages
 from headpose_ros.pipeline.drawing import draw
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
-from headpose_ros.replay.bag_writer import new_bag
+from headpose_ros.replay.bags.typestore import bag_message_types
+from headpose_ros.replay.bags.writer import new_bag
 from headpose_ros.replay.recording import Picture
-from headpose_ros.replay.typestore import bag_message_types
 from headpose_ros.tracking.head import TrackedHead
 
 Sink = Callable[[int, Picture, FrameResult], None]

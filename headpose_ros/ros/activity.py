@@ -12,8 +12,8 @@ from headpose_ros.messages.inputs import stamp_ns
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.ros.health import Health, Traffic
-from headpose_ros.ros.hri_gazing import Gazing
-from headpose_ros.ros.hri_provider import FaceProvider
+from headpose_ros.ros.hri.gazing import Gazing
+from headpose_ros.ros.hri.provider import FaceProvider
 from headpose_ros.ros.inputs import Inputs
 from headpose_ros.ros.outputs import Outputs
 from headpose_ros.ros.waiting import take

@@ -12,7 +12,7 @@ from headpose_ros.messages.topics import camera_info_beside
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.ros.discovery import CameraFinder, listing, published, resolve
 from headpose_ros.ros.feed import Feed, subscribe
-from headpose_ros.ros.hri_reader import FaceReader
+from headpose_ros.ros.hri.reader import FaceReader
 from headpose_ros.ros.interfaces import TYPES, message_class
 from headpose_ros.ros.waiting import drain
 

@@ -16,7 +16,7 @@ from headpose_ros.pipeline.settings import PARAMETERS, Settings
 from headpose_ros.ros import parameters
 from headpose_ros.ros.activity import Activity
 from headpose_ros.ros.health import Health
-from headpose_ros.ros.hri import require_hri_msgs
+from headpose_ros.ros.hri.names import require_hri_msgs
 from headpose_ros.ros.outputs import Outputs
 from headpose_ros.ros.waiting import Waiter, drain
 

@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("--rate must be more than 0")
     try:
         with needs_extra("replay"):
-            from headpose_ros.replay.bag import open_bag
+            from headpose_ros.replay.bags.bag import open_bag
         with open_bag(args.bag) as bag, ros_running() as running:
             _play(rclpy.create_node("headpose_player"), bag, args.rate, running)
     except (HeadposeError, OSError) as error:

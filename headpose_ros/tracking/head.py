@@ -52,7 +52,7 @@ class MountedHead(TrackedHead):
 
     @lazy
     def _upright(self) -> HeadPose:
-        return HeadPose(self.measurement, self.camera, self.how)
+        return HeadPose(self.measurement, self.camera, self.conventions)
 
     @property
     def window(self) -> Window:

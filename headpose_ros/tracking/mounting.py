@@ -13,7 +13,7 @@ from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import from_rotation_vector, wrap
-from headpose_ros.tracking.transform import Transform
+from headpose_ros.geometry.transform import Transform
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 

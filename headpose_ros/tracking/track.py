@@ -5,15 +5,15 @@ from math import degrees, hypot, radians, sqrt
 
 from headpose_ros.arrays import Array
 from headpose_ros.estimators.labels import LabelSet
-from headpose_ros.estimators.pose import HeadPose, Interpretation, Measurement
+from headpose_ros.estimators.pose import Conventions, HeadPose, Measurement
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Vector
+from headpose_ros.geometry.transform import Transform
 from headpose_ros.tracking.attention import Dwell
 from headpose_ros.tracking.options import TrackerOptions
 from headpose_ros.tracking.smoothing import RotationFilter
-from headpose_ros.tracking.transform import Transform
 
 _VELOCITY_LAG_S = 0.2
 _SURPRISE = 0.12  # of the side: an error of this size in place or size is motion, not noise
@@ -69,10 +69,10 @@ class Track:
             step = 0.0
         self.window = Window(x + vx * step, y + vy * step, width, height, angle)
 
-    def move_camera(self, motion: Transform, camera: Camera, how: Interpretation) -> bool:
+    def move_camera(self, motion: Transform, camera: Camera, conventions: Conventions) -> bool:
         """Keep the head still in the world. False if that puts it beside or behind the lens."""
         estimate = self.estimate
-        before = HeadPose(estimate._replace(window=self.window), camera, how)
+        before = HeadPose(estimate._replace(window=self.window), camera, conventions)
         point = motion.apply([before.range * part for part in before.ray])
         distance = hypot(*point)
         if point[2] <= 0.05 * distance or distance < 0.05:
@@ -80,7 +80,7 @@ class Track:
         x, y = camera.project(point)
         if not abs(x) + abs(y) < 1e6:
             return False
-        scale = how.side_m * camera.pixels_per_radian(x, y) / distance
+        scale = conventions.side_m * camera.pixels_per_radian(x, y) / distance
         scale /= sqrt(self.window.width * self.window.height)
         orientation = rotations.multiply(motion.rotation, before.quaternion)
         pose = rotations.to_swing_twist(rotations.to_relative(orientation, point))

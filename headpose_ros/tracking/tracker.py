@@ -10,6 +10,7 @@ from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.features.frame import Frame, as_frame
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.geometry.transform import Transform
 from headpose_ros.tracking.association import mark_crowded
 from headpose_ros.tracking.attention import Surroundings
 from headpose_ros.tracking.clock import Clock
@@ -20,7 +21,6 @@ from headpose_ros.tracking.options import TrackerOptions
 from headpose_ros.tracking.reader import DOUBT_S, Reader
 from headpose_ros.tracking.roster import Report, Roster
 from headpose_ros.tracking.scanner import Scanner
-from headpose_ros.tracking.transform import Transform
 
 COAST_S = 0.25
 """How long a face that cannot be read is still reported."""
@@ -117,8 +117,8 @@ class Tracker:
             track.predict(self.clock.step)
         last, self._camera_pose = self._camera_pose, pose
         if pose and last and pose != last:
-            motion, how = pose.inverse().after(last), self.estimator.how
-            roster.tracks = [t for t in roster.tracks if t.move_camera(motion, camera, how)]
+            motion, conventions = pose.inverse().after(last), self.estimator.conventions
+            roster.tracks = [t for t in roster.tracks if t.move_camera(motion, camera, conventions)]
         if len(roster.tracks) == 1:
             roster.tracks[0].crowded = False
         else:
@@ -146,7 +146,7 @@ class Tracker:
     def _heads(
         self, frame: Frame, camera: Camera, mounting: Mounting | None, surroundings: Surroundings
     ) -> list[TrackedHead]:
-        now, options, how = self.clock.now, self.options, self.estimator.how
+        now, options, conventions = self.clock.now, self.options, self.estimator.conventions
         heads, shown = [], []
         for track in self._roster.tracks:
             if track.measured:
@@ -162,11 +162,11 @@ class Tracker:
                 estimate = track.coasted(now)
             else:
                 continue
-            head = (MountedHead if mounting else TrackedHead)(estimate, camera, how)
+            head = (MountedHead if mounting else TrackedHead)(estimate, camera, conventions)
             if mounting and isinstance(head, MountedHead):
                 head.mounting = mounting
             head.id, head.measured, head.surroundings = track.id, track.measured, surroundings
-            head.label = track.hold_label(head, how.labels, options.label_hysteresis_deg)
+            head.label = track.hold_label(head, conventions.labels, options.label_hysteresis_deg)
             head.focus = track.dwell.focus
             surroundings.faces[track.id] = head
             heads.append(head)

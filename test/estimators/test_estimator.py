@@ -173,7 +173,9 @@ def test_accuracy_on_biwi(shared, method, limit_deg, labels):
     for sample in read_dataset(shared / "data" / "biwi").every(10).samples:
         (pose,) = estimator.estimate(sample.read(), [sample.box])
         errors.append(rotations.angle_between(pose.relative, rotations.from_euler(*sample.angles)))
-        right.append(pose.label == estimator.how.labels.label(*np.degrees(sample.angles[:2])))
+        right.append(
+            pose.label == estimator.conventions.labels.label(*np.degrees(sample.angles[:2]))
+        )
     assert np.degrees(np.mean(errors)) < limit_deg
     assert np.mean(right) > labels
 

@@ -12,7 +12,7 @@ from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
 
 pytest.importorskip("rosbags")
-from headpose_ros.replay.typestore import bag_message_types, standard_typestore
+from headpose_ros.replay.bags.typestore import bag_message_types, standard_typestore
 
 STAMP = 1_700_000_000_123_456_789
 

@@ -21,8 +21,8 @@ from support.bags import (
 )
 
 from headpose_ros.errors import InputError
-from headpose_ros.replay.bag import open_bag
-from headpose_ros.replay.topics import Topics, choose_topics
+from headpose_ros.replay.bags.bag import open_bag
+from headpose_ros.replay.bags.topics import Topics, choose_topics
 
 MESSAGES = camera_messages()
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from support.bags import camera_messages, read_csv, write_bag
 
-from headpose_ros.replay.figures import pool
+from headpose_ros.replay.scoring.metrics import pool
 
 
 @pytest.fixture

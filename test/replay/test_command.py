@@ -24,8 +24,8 @@ from headpose_ros.messages.hri_faces import IDS_TYPE, ROI_TYPE, TRACKED
 from headpose_ros.messages.inputs import quaternion_of
 from headpose_ros.messages.outputs import OUTPUTS
 from headpose_ros.pipeline.pipeline import Pipeline
-from headpose_ros.replay.bag import open_bag
-from headpose_ros.replay.typestore import standard_typestore
+from headpose_ros.replay.bags.bag import open_bag
+from headpose_ros.replay.bags.typestore import standard_typestore
 
 
 def test_a_row_for_each_face_and_for_each_empty_frame(replay, tmp_path):

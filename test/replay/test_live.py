@@ -5,7 +5,7 @@ import yaml
 from support.bags import IMAGE, camera_messages, write_bag
 
 from headpose_ros.messages.inputs import quaternion_of, stamp_ns, vector_of
-from headpose_ros.replay.bag import open_bag
+from headpose_ros.replay.bags.bag import open_bag
 
 pytest.importorskip("rclpy")
 pytest.importorskip("vision_msgs")

@@ -6,10 +6,10 @@ from support.scenes import PORTRAIT, scene
 from headpose_ros import Estimator
 from headpose_ros.cli.main import main
 from headpose_ros.geometry.rotations import from_rotation_vector
+from headpose_ros.geometry.transform import Transform
 from headpose_ros.messages.inputs import quaternion_of, stamp_ns
-from headpose_ros.replay.bag import open_bag
-from headpose_ros.replay.topics import GROUND_TRUTH
-from headpose_ros.tracking.transform import Transform
+from headpose_ros.replay.bags.bag import open_bag
+from headpose_ros.replay.bags.topics import GROUND_TRUTH
 
 
 @pytest.mark.parametrize("words", [[], ["--raw", "--size", "480", "480"]])

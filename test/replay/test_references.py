@@ -6,8 +6,8 @@ from support.bags import FRAME_ID, START_NS, TYPES, camera_messages, read_csv, w
 
 from headpose_ros.cli.main import main
 from headpose_ros.geometry.rotations import from_rotation_vector
-from headpose_ros.replay.typestore import standard_typestore
-from headpose_ros.tracking.transform import Transform
+from headpose_ros.geometry.transform import Transform
+from headpose_ros.replay.bags.typestore import standard_typestore
 
 MOUNT = Transform((0.1, 0.0, 0.3), from_rotation_vector((0.3, -1.0, 2.0)))
 

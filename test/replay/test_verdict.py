@@ -11,14 +11,14 @@ from scipy.spatial.transform import Rotation
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.labels import Directions
 from headpose_ros.geometry import rotations
-from headpose_ros.replay.alignment import Alignment
-from headpose_ros.replay.behaviour import attention_totals, describe
-from headpose_ros.replay.estimates import ROW, Estimates
-from headpose_ros.replay.reference import Reference
-from headpose_ros.replay.scoring import Scoring
-from headpose_ros.replay.trajectory import Trajectory
-from headpose_ros.replay.verdict import judge
-from headpose_ros.tracking.transform import Transform
+from headpose_ros.geometry.transform import Transform
+from headpose_ros.replay.scoring.alignment import Alignment
+from headpose_ros.replay.scoring.behaviour import attention_totals, describe
+from headpose_ros.replay.scoring.estimates import ROW, Estimates
+from headpose_ros.replay.scoring.options import Scoring
+from headpose_ros.replay.scoring.reference import Reference
+from headpose_ros.replay.scoring.trajectory import Trajectory
+from headpose_ros.replay.scoring.verdict import judge
 
 SECONDS = np.arange(600) / 30
 FACING = Rotation.from_quat(rotations.FACING_CAMERA)

@@ -147,13 +147,15 @@ def test_ros2_launch_plays_a_bag_and_ends_with_it(bench, bag):
 
 
 def test_a_short_endurance_run(bench):
-    report = report_of(bench, module("ros.endurance", "--frames", 1500))
+    report = report_of(bench, module("lab.bench.node.endurance", "--frames", 1500))
     assert report["failures"] == []
     assert report["faces"] > 40 and report["malformed"] > 20 and report["transitions"] > 10
 
 
 def test_the_benchmark_measures_the_node_beside_the_empty_ones(bench):
-    command = module("ros.benchmark", "--json", "--seconds", 0.5, "--only", "external", "latency")
+    command = module(
+        "lab.bench.node.benchmark", "--json", "--seconds", 0.5, "--only", "external", "latency"
+    )
     results = report_of(bench, command)
     assert results["external"]["headpose_faces"] > 0.5
     assert results["external"]["empty_ms"] > 0 and results["external"]["empty_on_executor_ms"] > 0

@@ -12,7 +12,7 @@ from headpose_ros import Detections, Estimator, Tracker
 from headpose_ros.features.frame import as_frame
 from headpose_ros.geometry.boxes import Window, iou
 from headpose_ros.messages.images import frame_of
-from headpose_ros.ros.hri_provider import aligned_window, picture
+from headpose_ros.ros.hri.provider import aligned_window, picture
 from headpose_ros.ros.interfaces import TYPES
 
 hri_msgs = pytest.importorskip("hri_msgs.msg")

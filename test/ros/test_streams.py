@@ -9,7 +9,7 @@ from support.messages import RAW_ENCODINGS, compressed_message, raw_message
 from support.ros import FRAME_ID, PERIOD_NS, image_of
 from support.scenes import PORTRAIT, ROOM, scene
 
-from headpose_ros.evaluation.sequences_scene import shaken, with_noise
+from headpose_ros.datasets.canvas import shaken, with_noise
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import iou
 from headpose_ros.messages.images import frame_of

@@ -12,7 +12,7 @@ from rosbags.typesys import Stores, get_typestore
 from support.scenes import PORTRAIT, ROOM, scene
 
 from headpose_ros.cli.main import main
-from headpose_ros.replay.typestore import bag_message_types, standard_typestore
+from headpose_ros.replay.bags.typestore import bag_message_types, standard_typestore
 
 TYPES = bag_message_types()
 START_NS, STEP_NS = 1_700_000_000 * 10**9, 33_333_333

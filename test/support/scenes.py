@@ -6,10 +6,10 @@ from math import radians
 import numpy as np
 from skimage import data
 
+from headpose_ros.datasets.canvas import Face, backdrop, face_of, paste, runs_of
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.estimators.labels import Directions
-from headpose_ros.estimators.pose import Interpretation, Measurement
-from headpose_ros.evaluation.sequences_scene import Face, backdrop, face_of, paste, runs_of
+from headpose_ros.estimators.pose import Conventions, Measurement
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.geometry.camera import Camera
@@ -41,15 +41,15 @@ def biwi_face(shared, sequence, yaw_deg=0, pitch_deg=0):
 
 def posed_head(name, position, looking_at, sigma_deg=4.0):
     """An exact head, with no image: at a point of the optical frame, facing another."""
-    how = Interpretation(Directions(), 0.8, 0.16, (0.0, 0.0, 0.0))
+    conventions = Conventions(Directions(), 0.8, 0.16, (0.0, 0.0, 0.0))
     x, y = CAMERA.project(position)
-    side = how.side_m * CAMERA.pixels_per_radian(x, y) / np.linalg.norm(position)
+    side = conventions.side_m * CAMERA.pixels_per_radian(x, y) / np.linalg.norm(position)
     towards = np.subtract(looking_at, position).tolist()
     a, b, c = rotations.rotate(rotations.inverse(rotations.facing_along(position)), towards)
     turn = rotations.from_euler(np.arctan2(b, a), -np.arctan2(c, np.hypot(a, b)), 0.0)
     covariance = (radians(sigma_deg) ** 2 * np.eye(3)).tolist()
     found = Measurement(Window(x, y, side, side), rotations.to_swing_twist(turn), covariance, 1.0)
-    head = TrackedHead(found, CAMERA, how)
+    head = TrackedHead(found, CAMERA, conventions)
     head.id, head.measured = name, True
     return head
 

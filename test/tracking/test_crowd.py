@@ -5,8 +5,8 @@ import pytest
 from support.scenes import PORTRAIT, biwi_face, scene
 
 from headpose_ros import Detections, Tracker
+from headpose_ros.datasets.canvas import Face, backdrop
 from headpose_ros.detectors.load import load_detector
-from headpose_ros.evaluation.sequences_scene import Face, backdrop
 
 
 @pytest.mark.parametrize("boxes_given", [True, False])

@@ -7,7 +7,7 @@ import pytest
 from support.scenes import PORTRAIT, ROOM, posed_head, scene
 
 from headpose_ros import Detections, Tracker
-from headpose_ros.evaluation.sequences_scene import shaken, with_noise
+from headpose_ros.datasets.canvas import shaken, with_noise
 from headpose_ros.geometry.rotations import angle_between, wrap
 from headpose_ros.tracking.smoothing import RotationFilter
 from headpose_ros.tracking.track import Track
@@ -63,7 +63,7 @@ def test_a_label_is_kept_until_the_head_is_well_past_its_border():
         for yaw in (19, 21, 22.5, 24, 19, 17.5, 16, -30)
     ]
     track = Track(heads[0].measurement, ROOM, 0.0)
-    labels = [track.hold_label(head, head.how.labels, 3.0) for head in heads]
+    labels = [track.hold_label(head, head.conventions.labels, 3.0) for head in heads]
     assert labels == ["frontal"] * 3 + ["left"] * 3 + ["frontal", "right"]
 
 

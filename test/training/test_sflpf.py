@@ -12,8 +12,8 @@ from headpose_ros.features.frame import ArrayFrame
 from headpose_ros.features.patch import cut_patches
 from headpose_ros.features.steerable import SteerableSettings
 from headpose_ros.geometry.boxes import Window
+from headpose_ros.lab.papers.sflpf_departures import DEPARTURES
 from headpose_ros.training.sflpf import DEFAULT, PAPER, fit_chi_square, fit_sflpf
-from headpose_ros.training.sflpf_departures import DEPARTURES
 from headpose_ros.training.sflpf_poses import discrete_poses
 
 POSES = np.radians([(yaw, 0, 0) for yaw in (-30, -15, 0, 15, 30)])

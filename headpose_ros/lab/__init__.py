@@ -1,0 +1,1 @@
+"""What only maintainers run: the recipe of the shipped weights, the papers and the benchmarks."""

@@ -1,0 +1,1 @@
+"""The node over DDS: its cost beside its peers', and its endurance."""

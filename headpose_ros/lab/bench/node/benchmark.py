@@ -1,0 +1,220 @@
+"""Measure the whole node over DDS: CPU beside its peers, latency, start-up, memory and idling.
+
+The nodes of one case run at the same time on the same topics, so a busy machine slows all alike.
+"""
+
+import argparse
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import cycle
+from statistics import median
+from tempfile import TemporaryFile
+from typing import Any, NamedTuple
+
+from diagnostic_msgs.msg import DiagnosticArray
+
+from headpose_ros.errors import HeadposeError
+from headpose_ros.lab.bench import scenes
+from headpose_ros.messages.outputs import OUTPUTS
+from headpose_ros.ros.interfaces import TYPES, message_class
+from headpose_ros.ros.probe import Probe, detections_message, diagnostics_of, ros_message
+from headpose_ros.ros.process import NODE, Child, isolate, ros_arguments
+
+_PEER = ("-m", "headpose_ros.lab.bench.node.peers")
+_WARM_UP_S = 3.5  # the node looks at the graph more often while it is new
+Figures = dict[str, float]
+
+
+class Case(NamedTuple):
+    faces: int = 1
+    face_width: int = 100
+    external: bool = True
+    """Whether detections are published."""
+    size: tuple[int, int] = scenes.VGA
+    encoding: str = "bgr8"
+    rate_hz: float = 30.0
+    outputs: Sequence[str] = ()
+    """What is listened to, besides `~/poses`."""
+
+
+CASES = {
+    "external": Case(),
+    "builtin-1": Case(external=False),
+    "builtin-4": Case(faces=4, external=False),
+    "all-outputs": Case(outputs=[topic for topic in OUTPUTS if topic != "~/poses"]),
+    "overlay": Case(outputs=["~/overlay"]),
+    "100-faces": Case(faces=100, face_width=50, size=scenes.FULL_HD, rate_hz=10),
+    "1080p-bgr8": Case(size=scenes.FULL_HD, rate_hz=10),
+    "4k-bgr8": Case(size=scenes.UHD, rate_hz=5),
+    "4k-yuyv": Case(size=scenes.UHD, encoding="yuyv", rate_hz=5),
+}
+
+
+class _Camera:
+    """Publishes a case's clip in a loop."""
+
+    def __init__(self, probe: Probe, case: Case) -> None:
+        self._probe, self._period = probe, 1 / case.rate_hz
+        self._images = probe.node.create_publisher(TYPES.Image, "/image", 2)
+        self._faces = None
+        if case.external:
+            self._faces = probe.node.create_publisher(TYPES.Detection2DArray, "/faces", 2)
+        clip = scenes.clip(case.size, case.faces, case.face_width)
+        self._clip = cycle(
+            [(ros_message(scenes.image_message(bgr, case.encoding)), boxes) for bgr, boxes in clip]
+        )
+        self._stamp_ns = 10**9
+
+    def play(self, seconds: float) -> None:
+        start = time.monotonic()
+        for number in range(1, max(round(seconds / self._period), 1) + 1):
+            image, boxes = next(self._clip)
+            self._stamp_ns += round(self._period * 1e9)
+            image.header = TYPES.header(self._stamp_ns, "camera")
+            if self._faces:
+                self._faces.publish(detections_message(image.header, boxes))
+            self._images.publish(image)
+            self._probe.spin(start + number * self._period - time.monotonic())
+
+    def play_until(self, heard: Sequence[list[Any]]) -> None:
+        """Go on until each of these lists of messages holds a pose."""
+
+        def answered() -> bool:
+            self.play(0)
+            return all(any(message.poses for message in messages) for messages in heard)
+
+        self._probe.wait(answered, "a pose from each node")
+
+
+@contextmanager
+def _running(probe: Probe, commands: Mapping[str, Sequence[str]]) -> Iterator[list[Child]]:
+    """Start each command as a node of that name. Their logs are shown only if it goes wrong."""
+    with TemporaryFile() as log, ExitStack() as stack:
+        probe.watched = [
+            stack.enter_context(Child([*command, *ros_arguments({}, {"__node": name})], log))
+            for name, command in commands.items()
+        ]
+        try:
+            yield probe.watched
+        except HeadposeError:
+            log.seek(0)
+            sys.stderr.buffer.write(log.read())
+            raise
+
+
+def cpu(case: Case, seconds: float, mediapipe_python: str | None = None) -> Figures:
+    """Each node's CPU time in ms for each frame that it answered."""
+    commands: dict[str, Sequence[str]] = {"headpose": NODE}
+    if case.external:
+        commands["empty"] = [sys.executable, *_PEER, "empty"]
+    if case == CASES["external"]:
+        commands["empty_on_executor"] = [sys.executable, *_PEER, "executor"]
+    if mediapipe_python and not case.external:
+        # Another environment's ROS wheels must find their own libraries.
+        fresh = ["env", "-u", "_ROS_WHEELS_BOOTSTRAP_COMPLETE", mediapipe_python]
+        commands["mediapipe"] = [*fresh, *_PEER, "face-mesh", str(case.faces)]
+    with Probe() as probe, _running(probe, commands) as nodes:
+        camera = _Camera(probe, case)
+        heard = [probe.listen(TYPES.PoseArray, f"/{name}/poses") for name in commands]
+        for topic in case.outputs:
+            kind = message_class(OUTPUTS[topic].type) if topic in OUTPUTS else TYPES.Image
+            probe.demand(kind, topic.replace("~", "/headpose"))
+        camera.play_until(heard)
+        camera.play(min(seconds, _WARM_UP_S))
+        before = [node.cpu_s() for node in nodes]
+        for messages in heard:
+            messages.clear()
+        camera.play(seconds)
+        spent = [node.cpu_s() - start for node, start in zip(nodes, before, strict=True)]
+    figures = {}
+    for name, messages, cpu_s in zip(commands, heard, spent, strict=True):
+        figures[f"{name}_ms"] = 1e3 * cpu_s / max(len(messages), 1)
+        if name != "headpose":
+            figures[f"ratio_to_{name}"] = figures["headpose_ms"] / figures[f"{name}_ms"]
+        if name in ("headpose", "mediapipe"):
+            figures[f"{name}_faces"] = sum(len(m.poses) for m in messages) / max(len(messages), 1)
+    return figures
+
+
+def latency(seconds: float) -> Figures:
+    """From the middleware's receipt of an image to the published pose, as the node reports it."""
+    with Probe() as probe, _running(probe, {"headpose": NODE}):
+        camera = _Camera(probe, CASES["external"])
+        reports = probe.listen(DiagnosticArray, "/diagnostics")
+        camera.play_until([probe.listen(TYPES.PoseArray, "/headpose/poses")])
+        camera.play(seconds)
+        reports.clear()
+        values = diagnostics_of(probe.wait(lambda: reports, "diagnostics")[-1])
+    return {key: float(values[key]) for key in ("latency_median_ms", "latency_p99_ms")}
+
+
+def start_up() -> Figures:
+    """From the process's start to its first pose, with the built-in detector; median of three."""
+    times, memories = [], []
+    with Probe() as probe:
+        camera = _Camera(probe, CASES["builtin-1"])
+        poses = probe.listen(TYPES.PoseArray, "/headpose/poses")
+        for _ in range(3):
+            start = time.monotonic()
+            with _running(probe, {"headpose": NODE}) as (node,):
+                camera.play_until([poses])
+                times.append(time.monotonic() - start)
+                camera.play(1.0)
+                memories.append(node.memory_mb("VmHWM"))
+            probe.spin(0.3)
+            poses.clear()
+    return {"first_pose_s": median(times), "peak_memory_mb": max(memories)}
+
+
+def idle(seconds: float) -> Figures:
+    """An active node that is looking for a camera."""
+    with Probe() as probe, _running(probe, {"headpose": NODE}) as (node,):
+        reports = probe.listen(DiagnosticArray, "/diagnostics")
+        probe.wait(lambda: len(reports) > _WARM_UP_S, "diagnostics")
+        before = node.cpu_s()
+        probe.spin(seconds)
+        return {"percent_of_a_core": 100 * (node.cpu_s() - before) / seconds}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    names = [*CASES, "latency", "start-up", "idle"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=names, metavar="CASE", help=", ".join(names))
+    parser.add_argument("--seconds", type=float, default=20.0, help="for each case; default: 20")
+    parser.add_argument(
+        "--mediapipe-python", metavar="PATH", help="a Python that has mediapipe 0.10.14 and rclpy"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    args = parser.parse_args(argv)
+    others = {
+        "latency": lambda: latency(args.seconds),
+        "start-up": start_up,
+        "idle": lambda: idle(args.seconds),
+    }
+    isolate()
+    results = {}
+    try:
+        if not args.json:
+            print(f"Fast DDS profile: {os.environ.get('FASTRTPS_DEFAULT_PROFILES_FILE', 'none')}")
+        for name in args.only or names:
+            results[name] = figures = (
+                cpu(CASES[name], args.seconds, args.mediapipe_python)
+                if name in CASES
+                else others[name]()
+            )
+            if not args.json:
+                print(f"{name:12}", *(f"{k} {v:.2f} " for k, v in figures.items()), flush=True)
+    except HeadposeError as error:
+        print(f"benchmark: {error}", file=sys.stderr)
+        return 1
+    if args.json:
+        print(json.dumps(results, indent=2))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""How well faces are found, followed and told apart."""

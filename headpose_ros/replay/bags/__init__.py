@@ -1,0 +1,1 @@
+"""Read and write bags, with no ROS installed."""

@@ -1,0 +1,92 @@
+"""Which of a bag's topics are the node's inputs."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from headpose_ros.errors import InputError
+from headpose_ros.messages.images import IMAGE_TYPES, is_depth
+from headpose_ros.messages.inputs import CAMERA_TYPE, FACE_TYPES
+from headpose_ros.messages.topics import OWN_OUTPUTS, camera_info_beside
+from headpose_ros.replay.bags.bag import Bag
+
+GROUND_TRUTH = "/ground_truth/heads"
+"""Where `make-bag` puts the labels."""
+
+
+class Topics(NamedTuple):
+    """As a wish, empty means "find it" and `none` "do without". As a choice, empty is without."""
+
+    image: str = ""
+    camera_info: str = ""
+    faces: str = ""
+
+
+def choose_topics(bag: Bag, wish: Topics, not_inputs: Collection[str] = ()) -> Topics:
+    """Take the wished topics, else the only candidates. List the candidates if there is doubt."""
+    image = _named(bag, wish.image, IMAGE_TYPES, "--image") if wish.image else _only_camera(bag)
+    if wish.camera_info:
+        info = _named(bag, wish.camera_info, [CAMERA_TYPE], "--camera-info")
+    else:
+        info = _camera_info_of(bag, image)
+    if wish.faces:
+        faces = _named(bag, wish.faces, FACE_TYPES, "--faces")
+    else:
+        found = [name for name in _inputs(bag, FACE_TYPES) if name not in not_inputs]
+        faces = _at_most_one(bag, found, "detection", "--faces TOPIC, or --faces none")
+    return Topics(image, info, faces)
+
+
+def absolute(name: str, bag: Bag) -> str:
+    """A topic's name as the bag spells it, whether or not the user typed the leading slash."""
+    return name if name in bag.topics else "/" + name.lstrip("/")
+
+
+def _named(bag: Bag, wish: str, types: Collection[str], option: str) -> str:
+    if wish == "none" and option != "--image":
+        return ""
+    candidates, name = bag.names_of(types), absolute(wish, bag)
+    for spelling in (name, f"{name}/compressed"):
+        if spelling in candidates:
+            return spelling
+    raise InputError(
+        f"{bag.path} has no such topic for {option} as {wish}; "
+        f"its candidates: {bag.listing(candidates)}"
+    )
+
+
+def _inputs(bag: Bag, types: Collection[str]) -> list[str]:
+    """A bag that was recorded beside the running node holds the node's outputs too."""
+    return [name for name in bag.names_of(types) if not name.endswith(OWN_OUTPUTS)]
+
+
+def _only_camera(bag: Bag) -> str:
+    names = _inputs(bag, IMAGE_TYPES)
+    names = [name for name in names if name.rpartition("/")[0] not in names]  # Raw wins.
+    if len(names) > 1:
+        names = [name for name in names if not _shows_depth(bag, name)]
+    if not names:
+        damage = "".join(f"; {note}" for note in bag.damage)
+        raise InputError(f"{bag.path} has no camera images; its topics: {bag.listing()}{damage}")
+    return _at_most_one(bag, names, "image", "--image TOPIC")
+
+
+def _shows_depth(bag: Bag, name: str) -> bool:
+    first = bag.first(name)
+    return first is not None and is_depth(first)
+
+
+def _camera_info_of(bag: Bag, image: str) -> str:
+    names = bag.names_of([CAMERA_TYPE])
+    cameras = {camera_info_beside(name) for name in bag.names_of(IMAGE_TYPES)}
+    if camera_info_beside(image) in names:
+        return camera_info_beside(image)
+    unclaimed = [name for name in names if name not in cameras]
+    return _at_most_one(bag, unclaimed, "camera info", "--camera-info TOPIC, or --camera-info none")
+
+
+def _at_most_one(bag: Bag, names: list[str], kind: str, remedy: str) -> str:
+    if len(names) > 1:
+        raise InputError(
+            f"{bag.path} has several {kind} topics: {bag.listing(names)}; choose with {remedy}"
+        )
+    return names[0] if names else ""

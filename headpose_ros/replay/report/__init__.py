@@ -1,0 +1,1 @@
+"""A replay's results as tables, plots and a page."""

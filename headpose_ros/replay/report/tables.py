@@ -1,0 +1,121 @@
+"""Results as tables: for the terminal and the report, and as CSV or LaTeX files."""
+
+import csv
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from headpose_ros.datasets.tables import safe_cell
+from headpose_ros.errors import InputError
+from headpose_ros.files import atomic_path
+from headpose_ros.replay.scoring.metrics import FIGURES, Summary
+
+_HEADLINE = ("frames", "tracks", "jitter_deg", "coverage", "yaw_mae_deg", "pitch_mae_deg")
+_HEADLINE_FIGURES = (*_HEADLINE, "roll_mae_deg", "rotation_error_deg", "id_switches")
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"[": "{[}", "*": "{*}", "\n": " ", "\r": " "}  # After \\, the first two would be options.
+)
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    @classmethod
+    def of(cls, records: Sequence[Summary], names: Sequence[str] | None = None) -> "Table":
+        """A row for each record. Columns that none of them has are left out."""
+        names = [n for n in names or records[0] if any(r.get(n) is not None for r in records)]
+        return cls(names, [[_shown(name, each.get(name)) for name in names] for each in records])
+
+    def in_words(self) -> "Table":
+        """With a header that can be read aloud, and wrapped."""
+        header = [name.replace("_deg", " (deg)").replace("_", " ") for name in self.header]
+        return Table([name.replace(" mae", " MAE") for name in header], self.rows)
+
+    def turned(self, header: Sequence[str]) -> "Table":
+        """With a row for each column, under a new header."""
+        return Table(header, list(zip(self.header, *self.rows, strict=True)))
+
+
+def figures_table(summary: Summary) -> Table:
+    """One run's figures, beside the errors before alignment if there was one."""
+    if summary["raw"]:
+        return Table.of([summary, summary["raw"]], [*FIGURES]).turned(["figure", "aligned", "raw"])
+    return Table.of([summary], [*FIGURES]).turned(["figure", "value"])
+
+
+def pooled_table(rows: Sequence[Summary], by: Sequence[str]) -> Table:
+    """The main figures of each group."""
+    variant = ["variant"] if len({row["variant"] for row in rows}) > 1 else []
+    return Table.of(rows, [*variant, *by, "runs", *_HEADLINE_FIGURES])
+
+
+def comparison_table(rows: Sequence[Summary]) -> Table:
+    """Every figure, with a column for each variant: its last row, which pools all its runs."""
+    totals = {row["variant"]: row for row in rows}
+    return Table.of([*totals.values()], [*FIGURES]).turned(["figure", *totals])
+
+
+def differences_table(summaries: Sequence[Summary]) -> Table:
+    """The parameters in which the variants differ."""
+    variants = {each["variant"]: each["parameters"] for each in summaries}
+    rows = [
+        [name, *(json.dumps(values[name]) for values in variants.values())]
+        for name in summaries[0]["parameters"]
+    ]
+    return Table(["parameter", *variants], [row for row in rows if len(set(row[1:])) > 1])
+
+
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".tex"):
+        raise InputError(f"{path}: a table's name must end in .csv or .tex")
+
+
+def write_table(
+    path: Path, rows: Sequence[Summary], by: Sequence[str], runs: Sequence[Summary], overwrite: bool
+) -> None:
+    """Pooled rows, with the version, model hashes and parameters of their variant."""
+    origins = {
+        run["variant"]: {
+            "version": run["version"],
+            **{f"{name}_sha256": digest for name, digest in run["model_sha256"].items()},
+            "parameters": json.dumps(run["parameters"]),
+        }
+        for run in runs
+    }
+    with atomic_path(path, overwrite) as draft, draft.open("w", encoding="utf-8", newline="") as f:
+        if path.suffix.lower() == ".tex":
+            f.writelines(f"% {json.dumps(n)}: {json.dumps(each)}\n" for n, each in origins.items())
+            f.write(_latex(pooled_table(rows, by)))
+            return
+        records = [{**row, **origins[row["variant"]]} for row in rows]
+        writer = csv.DictWriter(f, list({name: None for each in records for name in each}))
+        writer.writeheader()
+        writer.writerows({name: _csv_cell(value) for name, value in r.items()} for r in records)
+
+
+def _shown(name: str, value: Any) -> str:
+    if isinstance(value, float):
+        coarse = name.endswith(("_deg", "_s")) and name != "lag_s"
+        return f"{round(value, 2) + 0:.2f}" if coarse else f"{round(value, 3) + 0:.3f}"
+    return "-" if value is None else str(value)
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value, 6)
+    return safe_cell(value) if isinstance(value, str) else value
+
+
+def _latex(table: Table) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
+
+    columns = "".join("r" if name in (*FIGURES, "runs") else "l" for name in table.header)
+    header, rows = table.in_words()
+    lines = [r"\hline", line(header), r"\hline", *map(line, rows), r"\hline"]
+    return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *lines, "\\end{tabular}\n"])

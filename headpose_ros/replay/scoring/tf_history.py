@@ -1,0 +1,74 @@
+"""All of a bag's TF, to express a reference in the camera's frame.
+
+Unlike the pipeline's buffer, which must give its best guess, this one keeps gaps as gaps.
+"""
+
+from collections import defaultdict
+from contextlib import suppress
+
+import numpy as np
+
+from headpose_ros.errors import InputError
+from headpose_ros.messages.inputs import TF_TYPE, transforms_of
+from headpose_ros.replay.bags.bag import Bag
+from headpose_ros.replay.scoring.trajectory import Samples, Trajectory, composed, inverted
+
+
+class TfHistory:
+    def __init__(self, bag: Bag) -> None:
+        self._parents: dict[str, str] = {}
+        self._static: set[str] = set()
+        self._links: defaultdict[tuple[str, str], Samples] = defaultdict(Samples)
+        for record in bag.records(bag.names_of([TF_TYPE])):
+            with suppress(InputError):  # A broken message is a gap.
+                for parent, child, stamp, position, turn in transforms_of(bag.decode(record)):
+                    parent, child = parent.lstrip("/"), child.lstrip("/")
+                    self._parents[child] = parent
+                    if record.topic.name.endswith("tf_static"):
+                        self._static.add(child)
+                        self._links.pop((parent, child), None)
+                    self._links[parent, child].add(stamp or record.time_ns, turn, position)
+        self.frames = {*self._parents, *self._parents.values()}
+
+    def root(self, frame: str) -> str:
+        return self._ancestry(frame)[-1]
+
+    def body(self, frame: str, target: str) -> Trajectory:
+        """The poses of `frame` in `target`, whenever the nearest moving link has one."""
+        up, down = self._path(frame, target)
+        moving = [child for child in (*up, *down) if child not in self._static]
+        if not moving:
+            raise InputError(f"the TF frame {frame} never moves in {target}: it is no reference")
+        stamps = self._link(moving[0]).stamps_ns
+        origin = np.tile([0, 0, 0, 1, 0, 0, 0, *[np.nan] * 4], (len(stamps), 1))
+        return self.moved(Trajectory(stamps, origin), frame, target)
+
+    def moved(self, body: Trajectory, frame: str, target: str) -> Trajectory:
+        """Poses that are given in `frame`, in `target`. Where TF has a gap, so have they."""
+        up, down = self._path(frame, target)
+        stamps, values = body.stamps_ns, body.values
+        known = np.ones(len(stamps), bool)
+        for child in (*up, *reversed(down)):
+            link = self._link(child)
+            if not (len(stamps) and len(link.stamps_ns)):
+                return Trajectory(stamps[:0], values[:0])
+            near, poses = link.at(stamps, link.reach_ns)
+            known &= near | (child in self._static)
+            values = composed(poses if child in up else inverted(poses), values)
+        return Trajectory(stamps[known], values[known])
+
+    def _link(self, child: str) -> Trajectory:
+        return self._links[self._parents[child], child].trajectory()
+
+    def _path(self, frame: str, target: str) -> tuple[list[str], list[str]]:
+        """The frames from each of the two up to their common ancestor, without it."""
+        up, down = self._ancestry(frame), self._ancestry(target)
+        return [each for each in up if each not in down], [each for each in down if each not in up]
+
+    def _ancestry(self, frame: str) -> list[str]:
+        frames = [frame]
+        while (parent := self._parents.get(frames[-1])) is not None:
+            if parent in frames:
+                raise InputError(f"the bag's TF has a loop above {frame}")
+            frames.append(parent)
+        return frames

@@ -1,0 +1,190 @@
+"""Score a replay against its reference, raw and aligned."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from headpose_ros.arrays import Array
+from headpose_ros.errors import InputError
+from headpose_ros.evaluation import metrics
+from headpose_ros.geometry.rotations import to_euler
+from headpose_ros.replay.scoring import matching
+from headpose_ros.replay.scoring.alignment import Alignment
+from headpose_ros.replay.scoring.estimates import Estimates
+from headpose_ros.replay.scoring.fitting import Pairs, fit_alignment, fit_lag
+from headpose_ros.replay.scoring.matching import Truths
+from headpose_ros.replay.scoring.options import Scoring
+from headpose_ros.replay.scoring.reference import Reference
+from headpose_ros.replay.scoring.trajectory import POSITION, QUATERNION
+
+_ABSENCE_S = 1.0  # A body that the reference lost for longer may come back under a new id.
+
+
+@dataclass
+class Comparison:
+    """Rows of the estimates beside the true values that they were matched with."""
+
+    estimates: Estimates
+    rows: Array
+    truths: Truths
+    relative: bool
+
+    @cached_property
+    def ours(self) -> Array:
+        return self.estimates.rows[self.rows]
+
+    @cached_property
+    def true_deg(self) -> Array:
+        """Yaw, pitch and roll, against the same line of sight as the estimates'."""
+        truth = Rotation.from_quat(self.truths.values[:, QUATERNION])
+        if not self.relative:
+            ours, seen = (
+                matching.orientations(self.estimates, self.rows, r) for r in (True, False)
+            )
+            truth = ours * seen.inv() * truth
+        return np.degrees(
+            np.fromiter((a for q in truth.as_quat() for a in to_euler(q)), float)
+        ).reshape(-1, 3)
+
+    @cached_property
+    def labels_right(self) -> Array:
+        label, names = self.estimates.label_set.label, self.estimates.label_names
+        ours = self.estimates.labels[self.rows]
+        pairs = zip(ours, self.true_deg[:, 0], self.true_deg[:, 1], strict=True)
+        return np.array([names[index] == label(yaw, pitch) for index, yaw, pitch in pairs])
+
+    def figures(self) -> dict[str, Any]:
+        if not len(self.rows):
+            return {"count": 0}
+        ours = self.ours
+        errors = metrics.angle_errors(ours["angles_deg"], self.true_deg)
+        distances = np.linalg.norm(ours["position"] - self.truths.values[:, POSITION], axis=1)
+        distances = distances[np.isfinite(distances)]
+        return metrics.error_summary(ours["angles_deg"].astype(float), self.true_deg) | {
+            "position_count": len(distances),
+            "position_error_m": float(distances.mean()) if len(distances) else None,
+            "label_accuracy": float(self.labels_right.mean()),
+            "label_calibration_error": metrics.calibration_error(
+                ours["label_probability"], self.labels_right
+            ),
+            "interval_90_share": float(
+                metrics.interval_coverage(errors, ours["sigma_deg"], 0.9).mean()
+            ),
+        }
+
+
+@dataclass
+class Verdict:
+    figures: dict[str, Any]
+    raw_figures: dict[str, Any] | None
+    """The errors of the same frames before the alignment, if there is one."""
+    alignment: Alignment | None
+    comparison: Comparison
+    body_names: list[str]
+    notes: list[str] = field(default_factory=list)
+
+
+def judge(
+    estimates: Estimates, reference: Reference, scoring: Scoring, alignment: Alignment | None
+) -> Verdict:
+    """With a stretch, an alignment is fitted. Otherwise the given one is used, if any."""
+    notes: list[str] = []
+    raw = Alignment(time_offset_s=scoring.time_offset_s).apply(reference)
+    scored: Array = np.ones(len(estimates.stamps_ns), bool)
+    if scoring.stretch_s:
+        start, end = scoring.stretch_s
+        scored = (estimates.seconds < start) | (estimates.seconds >= end)
+        if not scored.any():
+            raise InputError(
+                f"the stretch for --align leaves nothing to score: the recording lasts "
+                f"{estimates.seconds[-1]:.1f} s"
+            )
+        alignment = _fit(estimates, raw, scoring, ~scored)
+    aligned = alignment.apply(reference) if alignment else raw
+    truths = _truths(estimates, aligned, scoring, scored)
+    matches = np.full(len(truths.frames), -1)
+    if placed := matching.has_places(truths):
+        matches = matching.match_by_place(estimates, truths)
+    if (matches < 0).all():
+        matches = matching.match_by_rotation(estimates, truths, aligned.relative)
+        if placed and (matches >= 0).any():
+            notes.append("no face is where the reference is, so they were matched by rotation")
+    found = matches >= 0
+    comparison = Comparison(estimates, matches[found], truths.where(found), aligned.relative)
+    pairs = _pairs(comparison, aligned)
+    figures = comparison.figures() | {
+        "reference_count": len(matches),
+        "coverage": float(found.mean()),
+        "id_switches": _id_switches(estimates, truths, matches),
+        "lag_s": fit_lag(list(pairs.values()), scoring.tolerance_ns),
+    }
+    raw_figures = _against(comparison, raw, scoring).figures() if alignment else None
+    return Verdict(figures, raw_figures, alignment, comparison, list(reference.bodies), notes)
+
+
+def _truths(estimates: Estimates, reference: Reference, scoring: Scoring, frames: Array) -> Truths:
+    truths = Truths.of(reference, estimates.stamps_ns, scoring.tolerance_ns)
+    truths = truths.where(frames[truths.frames])
+    if not len(truths.frames):
+        theirs = [stamp for body in reference.bodies.values() for stamp in body.stamps_ns[[0, -1]]]
+        ours = estimates.stamps_ns[frames]
+        raise InputError(
+            f"no reference pose lies within {scoring.tolerance_s:g} s of an image: the images span "
+            f"{_span(ours)} and the reference {_span(theirs)}; see --tolerance and --time-offset"
+        )
+    return truths
+
+
+def _span(stamps_ns: Any) -> str:
+    return (
+        f"{min(stamps_ns) / 1e9:.3f} to {max(stamps_ns) / 1e9:.3f} s"
+        if len(stamps_ns)
+        else "nothing"
+    )
+
+
+def _fit(estimates: Estimates, raw: Reference, scoring: Scoring, frames: Array) -> Alignment:
+    if raw.relative and "camera" in scoring.parts:
+        raise InputError(
+            "angles against the line of sight take no camera transform: --fit head time"
+        )
+    truths = _truths(estimates, raw, scoring, frames)
+    matches = matching.match_by_rotation(estimates, truths, raw.relative, aligned=False)
+    usable = matches >= 0
+    usable[usable] = estimates.rows["measured"][matches[usable]] > 0
+    pairs = _pairs(Comparison(estimates, matches[usable], truths.where(usable), raw.relative), raw)
+    unseen = [name for name in raw.bodies if name not in pairs]
+    if unseen and ("head" in scoring.parts or not pairs):
+        raise InputError(f"cannot align: {unseen[0]} meets no face in the stretch")
+    fitted = fit_alignment(pairs, scoring.parts, scoring.tolerance_ns)
+    return replace(fitted, time_offset_s=fitted.time_offset_s + scoring.time_offset_s)
+
+
+def _pairs(comparison: Comparison, reference: Reference) -> dict[str, Pairs]:
+    estimates, pairs = comparison.estimates, {}
+    for number, (name, body) in enumerate(reference.bodies.items()):
+        if len(rows := comparison.rows[comparison.truths.bodies == number]):
+            rotations = matching.orientations(estimates, rows, reference.relative).as_matrix()
+            stamps_ns = estimates.stamps_ns[estimates.frames[rows]]
+            pairs[name] = Pairs(body, stamps_ns, rotations, estimates.rows["position"][rows])
+    return pairs
+
+
+def _against(comparison: Comparison, reference: Reference, scoring: Scoring) -> Comparison:
+    """The same couples of face and body, with the values of another form of the reference."""
+    estimates, matched = comparison.estimates, comparison.truths
+    truths = Truths.of(reference, estimates.stamps_ns, scoring.tolerance_ns)
+    keys = [each.bodies * len(estimates.stamps_ns) + each.frames for each in (matched, truths)]
+    _, ours, theirs = np.intersect1d(keys[0], keys[1], return_indices=True)
+    return Comparison(estimates, comparison.rows[ours], truths.where(theirs), reference.relative)
+
+
+def _id_switches(estimates: Estimates, truths: Truths, matches: Array) -> int:
+    """How often a body's next track is not its last. Truths come by body, then by frame."""
+    absences = np.diff(estimates.seconds[truths.frames], prepend=0) > _ABSENCE_S
+    visits = np.cumsum(absences | (np.diff(truths.bodies, prepend=0) != 0))[matches >= 0]
+    tracks = estimates.tracks[matches[matches >= 0]]
+    return int(((np.diff(tracks) != 0) & (np.diff(visits) == 0)).sum())

@@ -1,0 +1,66 @@
+"""Who looks at whom, for ROS4HRI. It names persons, so only faces that are matched to one count."""
+
+import re
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from headpose_ros.pipeline.result import FrameResult
+from headpose_ros.ros.feed import subscribe
+from headpose_ros.ros.hri.names import GAZE_TYPE
+from headpose_ros.ros.interfaces import TYPES, message_class
+from headpose_ros.ros.waiting import drain
+from headpose_ros.tracking.attention import ROBOT
+
+_FACE_ID_TOPIC = re.compile(r"/humans/persons/([^/]+)/face_id")
+_LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+class Gazing:
+    def __init__(self, node: Any) -> None:
+        self._node, self._class = node, message_class(GAZE_TYPE)
+        self._publisher = node.create_publisher(self._class, "/humans/interactions/gazing", 100)
+        self._subscriptions: dict[str, Any] = {}
+        self._faces: dict[str, str] = {}
+        """Each person's face, the latest match last."""
+
+    def follow(self) -> None:
+        """Keep up with the person manager's matches, while someone listens."""
+        node, topics = self._node, {}
+        if self._publisher.get_subscription_count():
+            topics = {
+                match[1]: topic
+                for topic, _ in node.get_topic_names_and_types()
+                if (match := _FACE_ID_TOPIC.fullmatch(topic)) and node.count_publishers(topic)
+            }
+        self._listen(topics)
+        for person, subscription in self._subscriptions.items():
+            for message in drain(subscription):
+                self._faces.pop(person, None)
+                self._faces[person] = message.data
+
+    def publish(self, result: FrameResult) -> None:
+        if not self._faces:
+            return
+        persons = {f"face:{face}": person for person, face in self._faces.items()}
+        receivers = persons | {ROBOT: ""}
+        header = TYPES.header(result.stamp_ns, result.frame_id)
+        for head in result.heads:
+            sender = persons.get(f"face:{head.id}")
+            receiver = next((receivers[key] for key in head.focus if key in receivers), None)
+            if sender and receiver is not None:
+                self._publisher.publish(
+                    self._class(header=header, sender=sender, receiver=receiver)
+                )
+
+    def close(self) -> None:
+        self._listen({})
+        self._node.destroy_publisher(self._publisher)
+
+    def _listen(self, topics: dict[str, str]) -> None:
+        for person in self._subscriptions.keys() - topics.keys():
+            self._node.destroy_subscription(self._subscriptions.pop(person))
+            self._faces.pop(person, None)
+        for person in topics.keys() - self._subscriptions.keys():
+            topic = topics[person]
+            self._subscriptions[person] = subscribe(self._node, TYPES.String, topic, _LATCHED)
