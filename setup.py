@@ -7,6 +7,8 @@ from setuptools import find_packages, setup
 
 MANIFEST = ElementTree.parse("package.xml")
 NAME = "headpose_ros"
+MEDIAPIPE = "mediapipe==0.10.14"
+TEACHER = [MEDIAPIPE, "moderngl>=5.8"]
 
 setup(
     name=NAME,
@@ -17,7 +19,7 @@ setup(
     maintainer_email=MANIFEST.find("maintainer").get("email"),
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "models/*.npz"]},
+    package_data={NAME: ["py.typed", "models/*.md", "models/*.npz", "models/*.onnx"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -43,9 +45,12 @@ setup(
             "matplotlib>=3.5",
         ],
         "report": ["matplotlib>=3.5"],
+        "video": ["av>=10"],
         "bench": ["onnxruntime>=1.16"],
         "xllim": ["xllim==2.0.11"],  # apart from bench, since it needs NumPy 2
-        "teacher": ["mediapipe==0.10.14", "moderngl>=5.8"],
+        "mediapipe": [MEDIAPIPE],  # apart from bench, since it brings a second OpenCV
+        "teacher": TEACHER,
+        "recipe": [*TEACHER, "onnx>=1.14", "torch>=2.1"],
         "test": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
     },
     entry_points={
