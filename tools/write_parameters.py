@@ -8,7 +8,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from headpose_ros.pipeline.parameters import Parameter
+from headpose_ros.options import Parameter
 from headpose_ros.pipeline.settings import PARAMETERS
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -20,7 +20,9 @@ from headpose_ros.detectors.base import Detector, without_repeats
 from headpose_ros.detectors.load import load_detector
 from headpose_ros.detectors.photo import search_photo
 from headpose_ros.errors import InputError
-from headpose_ros.estimators.estimator import LABEL_SETS, MAX_BOXES, METHODS, Estimator
+from headpose_ros.estimators.estimator import MAX_BOXES, Estimator
+from headpose_ros.estimators.methods import METHODS
+from headpose_ros.estimators.options import LABEL_SETS
 from headpose_ros.estimators.pose import HeadPose
 from headpose_ros.features.frame import MAX_SIDE, ArrayFrame, Frame
 from headpose_ros.files import atomic_path, check_free
@@ -42,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print all values, as a list with an item an image")
     add("--draw", type=Path, metavar="PATH", help="a folder for the pictures, or one .png or .jpg")
     add("--overwrite", action="store_true", help="replace pictures that exist")
-    add("--method", choices=METHODS, default=METHODS[0])
+    add("--method", choices=METHODS, default="gllim")
     add("--label-set", choices=LABEL_SETS, default=LABEL_SETS[0])
     for model in ("gllim", "sflpf", "detector"):
         add(f"--{model}-model", type=Path, metavar="FILE")

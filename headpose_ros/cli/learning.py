@@ -12,8 +12,8 @@ from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.datasets.samples import Dataset
 from headpose_ros.detectors.load import load_detector
 from headpose_ros.errors import InputError
-from headpose_ros.estimators.estimator import METHODS
 from headpose_ros.estimators.gllim.em import NOISES
+from headpose_ros.estimators.methods import METHODS
 from headpose_ros.evaluation.metrics import error_rows
 from headpose_ros.geometry.boxes import Box
 from headpose_ros.training import gllim_settings, sflpf

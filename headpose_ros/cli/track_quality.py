@@ -6,7 +6,8 @@ from functools import partial
 
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.detectors.load import load_detector
-from headpose_ros.estimators.estimator import METHODS, Estimator
+from headpose_ros.estimators.estimator import Estimator
+from headpose_ros.estimators.methods import METHODS
 from headpose_ros.lab.bench.tracking.quality import PARTS, track_quality
 from headpose_ros.tracking.tracker import Tracker
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from math import cos, exp, hypot, log, sin, sqrt
-from typing import NamedTuple
 
 import numpy as np
 
 from headpose_ros.arrays import Array, OneBlasThread
 from headpose_ros.estimators.gllim.inverse import InverseGllim
+from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.estimators.model_file import read_model, write_model
 from headpose_ros.features.frame import Frame
 from headpose_ros.features.hog import Hog, HogSettings
@@ -75,20 +75,6 @@ class Stage:
         return self._describe(cut_patches(frame, windows, self.hog.size, self.margin))
 
 
-class Reading(NamedTuple):
-    """What one pass makes of one window."""
-
-    window: Window
-    """Corrected."""
-    pose: Vector
-    """In radians, as the model's `response` says, against the image's axes."""
-    covariance: list[list[float]]
-    face_score: float
-    """1 from a stage that does not assess itself."""
-    shift: float
-    """The size of the correction, in window sides."""
-
-
 @dataclass(frozen=True, eq=False)
 class GllimModel:
     """Stages from coarse to fine; the last one repeats, and is the one that follows a face.
@@ -127,38 +113,46 @@ class GllimModel:
 
     def window(self, box: Sequence[float]) -> Window:
         """The first window of a box whose sides are positive."""
-        window = Window.of(box)
+        return self.squared(Window.of(box))
+
+    def squared(self, window: Window) -> Window:
+        """A window in the shape that this model reads."""
         if self.box_aspect is None:
             return window
         side = sqrt(window.width * window.height)
-        return Window(window.x, window.y, side, side)
+        return Window(window.x, window.y, side, side, window.angle)
 
-    def read(self, frame: Frame, windows: Sequence[Window], stage: int = -1) -> list[Reading]:
-        """One pass over all the windows."""
+    def read(self, frame: Frame, windows: Sequence[Window], stage: int = -1) -> list[Measurement]:
+        """One pass over all the windows. Poses are as `response` says."""
         chosen = self.stages[stage]
         with OneBlasThread():
             features = chosen.features(frame, windows)
             means, covariances = chosen.mapping.predict(features, 3)
             if chosen.median:
                 means[:, :3] = chosen.mapping.median(features)[:, :3]
-        rows = zip(windows, means.tolist(), covariances.tolist(), strict=True)
-        return [self._reading(*row) for row in rows]
+        rows = zip(windows, features, means.tolist(), covariances.tolist(), strict=True)
+        return [self._measurement(*row) for row in rows]
 
-    def _reading(self, window: Window, mean: list[float], covariance: list[list[float]]) -> Reading:
-        a, b, c, dx, dy, growth, *assessment = mean
-        turn = c if self.response == "swing" else 0.0
-        p, q, r, face_score = 1.0, 1.0, 1.0, 1.0
-        if assessment:
-            p, q, r, odds = [exp(x if x < 30 else 30) for x in assessment]
-            face_score = odds / (1 + odds)
-        (pp, pq, pr), (_, qq, qr), (_, _, rr) = covariance
-        pq, pr, qr = pq * p * q, pr * p * r, qr * q * r
-        u, v, w = self.label_sigma
-        pp, qq, rr = pp * p * p + u * u, qq * q * q + v * v, rr * r * r + w * w
-        covariance = [[pp, pq, pr], [pq, qq, qr], [pr, qr, rr]]
+    def _measurement(
+        self, window: Window, features: Array, mean: list[float], covariance: list[list[float]]
+    ) -> Measurement:
+        """The posterior's mean holds the pose, the window's correction and their assessment."""
+        a, b, twist, dx, dy, growth, *assessment = mean
+        turn = twist if self.response == "swing" else 0.0
         moved = corrected(window, dx, dy, growth, turn)
-        pose = (a, b, moved.angle if self.response == "swing" else c + window.angle)
-        return Reading(moved, pose, covariance, face_score, hypot(dx, dy, growth / 2, turn / 2))
+        pose = (a, b, moved.angle if self.response == "swing" else twist + window.angle)
+        shift = hypot(dx, dy, growth / 2, turn / 2)
+
+        face_score = 1.0
+        if assessment:
+            *spreads, odds = [exp(min(logarithm, 30)) for logarithm in assessment]
+            face_score = odds / (1 + odds)
+            for row, spread in zip(covariance, spreads, strict=True):
+                for axis in range(3):
+                    row[axis] *= spread * spreads[axis]
+        for axis, sigma in enumerate(self.label_sigma):
+            covariance[axis][axis] += sigma * sigma
+        return Measurement(moved, pose, covariance, face_score, shift, features)
 
     def correct(
         self,
@@ -166,7 +160,7 @@ class GllimModel:
         windows: Sequence[Window],
         max_iterations: int | None = None,
         tolerance: float = DEFAULT_TOLERANCE,
-    ) -> list[Reading]:
+    ) -> list[Measurement]:
         """Pass after pass, until the last stage shifts a window by less than `tolerance` sides.
 
         With 0 iterations the pose comes from one pass, and the window stays as it was given.

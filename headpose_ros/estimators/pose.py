@@ -1,4 +1,4 @@
-"""What is measured of a face in an image, and all that follows from it and the camera."""
+"""All that follows from a measurement and the camera."""
 
 from collections.abc import Callable
 from math import cos, degrees, pi, sin, sqrt
@@ -8,12 +8,12 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.estimators.labels import LabelSet
+from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Quaternion, Vector
 
-_RANGE_SIGMA = 0.07  # of the range: adults' faces differ in size, and the window's size is noisy
 _CENTRE_SIGMA = 0.03  # of the window's side
 T = TypeVar("T")
 
@@ -31,19 +31,12 @@ class lazy(Generic[T]):
         return value
 
 
-class Measurement(NamedTuple):
-    """A face in one image, in plain floats. It does not depend on the camera."""
+class FaceSize(NamedTuple):
+    """The metres across a face's corrected window, and their standard deviation as a share."""
 
-    window: Window
-    pose: Vector
-    """(swing_y, swing_z, twist) against the line of sight, as in `geometry.rotations`."""
-    covariance: list[list[float]]
-    """Of `pose`, 3×3."""
-    face_score: float
-    shift: float = 0.0
-    """How far the last pass moved the window, in its sides. Far means that it had not settled."""
-    label_source: "Measurement | None" = None
-    """The other estimator's measurement, where the label comes from that one."""
+    side_m: float
+    sigma: float = 0.07
+    """By default that of adults' faces, with the noise in a window's size."""
 
 
 class Conventions(NamedTuple):
@@ -51,7 +44,8 @@ class Conventions(NamedTuple):
 
     labels: LabelSet
     box_aspect: float | None
-    side_m: float
+    size: FaceSize
+    """An average adult's."""
     sellion_m: Vector
 
 
@@ -61,8 +55,15 @@ class HeadPose:
     Each value is computed when it is first read.
     """
 
-    def __init__(self, measurement: Measurement, camera: Camera, conventions: Conventions) -> None:
+    def __init__(
+        self,
+        measurement: Measurement,
+        camera: Camera,
+        conventions: Conventions,
+        size: FaceSize | None = None,
+    ) -> None:
         self.measurement, self.camera, self.conventions = measurement, camera, conventions
+        self.size = size or conventions.size
 
     def __repr__(self) -> str:
         return (
@@ -137,9 +138,9 @@ class HeadPose:
 
     @lazy
     def range(self) -> float:
-        """Metres from the lens to the middle of the face, for a face of average size."""
+        """Metres from the lens to the middle of the face. It follows from the face's size."""
         x, y, width, height, _ = self.measurement.window
-        return self.conventions.side_m * self.camera.pixels_per_radian(x, y) / sqrt(width * height)
+        return self.size.side_m * self.camera.pixels_per_radian(x, y) / sqrt(width * height)
 
     @lazy
     def position(self) -> Vector:
@@ -155,8 +156,8 @@ class HeadPose:
         facing = rotations.facing_along(self.ray)
         turns = np.array([rotations.rotate(facing, turn) for turn in self._turns])
         covariance = np.zeros((6, 6))
-        covariance[:3, :3] = (_RANGE_SIGMA * self.range) ** 2 * along
-        covariance[:3, :3] += (_CENTRE_SIGMA * self.conventions.side_m) ** 2 * np.eye(3)
+        covariance[:3, :3] = (self.size.sigma * self.range) ** 2 * along
+        covariance[:3, :3] += (_CENTRE_SIGMA * self.size.side_m) ** 2 * np.eye(3)
         covariance[3:, 3:] = turns.T @ self.measurement.covariance @ turns
         return covariance
 

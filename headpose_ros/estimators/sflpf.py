@@ -17,7 +17,7 @@ from headpose_ros.features.patch import cut_patches
 from headpose_ros.features.steerable import Steerable, SteerableSettings
 from headpose_ros.files import PathLike
 from headpose_ros.geometry.boxes import Window
-from headpose_ros.geometry.rotations import Vector
+from headpose_ros.geometry.rotations import Vector, from_swing_twist, to_euler
 
 MAX_POSES = 2048
 _BLOCK = 2**16  # differences at a time, so that the work stays in the processor's cache
@@ -159,6 +159,13 @@ class SflpfModel:
     @cached_property
     def _grid(self) -> "_Grid":
         return _Grid(self.poses)
+
+    def directions_deg(self) -> Array:
+        """Each pose's yaw and pitch: (K, 2)."""
+        angles = self.poses
+        if self.response == "swing":
+            angles = np.array([to_euler(from_swing_twist(*pose)) for pose in self.poses])
+        return np.degrees(angles[:, :2])
 
     def template_pictures(self) -> Array:
         """Each pose's mean response to each filter, signed: (K, orientations, side, side)."""

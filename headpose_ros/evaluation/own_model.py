@@ -11,8 +11,9 @@ from scipy.special import ndtri
 from headpose_ros.arrays import Array
 from headpose_ros.datasets.samples import Dataset
 from headpose_ros.estimators.correction import GllimModel
-from headpose_ros.estimators.estimator import Estimator, shipped_gllim
-from headpose_ros.estimators.pose import Measurement
+from headpose_ros.estimators.corrector import shipped_gllim
+from headpose_ros.estimators.estimator import Estimator
+from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.evaluation.conditions import Condition
 from headpose_ros.evaluation.metrics import ANGLES
 from headpose_ros.evaluation.results import Results
@@ -106,7 +107,9 @@ def _shipped(
 
     def measure(index: int) -> Measurement | None:
         box = boxes[index]
-        return box and estimator.acquire(as_frame(dataset.samples[index].read()), [box])[0]
+        return (
+            box and estimator.acquire(as_frame(dataset.samples[index].read()), [Window.of(box)])[0]
+        )
 
     return parallel_map(measure, rows, "correcting boxes")
 

@@ -9,7 +9,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.datasets.samples import Dataset
 from headpose_ros.estimators.correction import GllimModel
 from headpose_ros.estimators.estimator import Estimator
-from headpose_ros.estimators.pose import Measurement
+from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.estimators.sflpf import SflpfModel
 from headpose_ros.evaluation.conditions import Condition
 from headpose_ros.evaluation.results import MIRROR, Results

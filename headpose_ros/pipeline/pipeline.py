@@ -1,14 +1,14 @@
 """Images, detections, intrinsics and transforms in; heads out. The node and replay share it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
-from typing import Any
+from dataclasses import asdict
 
 from headpose_ros.detectors.base import Detector
 from headpose_ros.detectors.load import load_detector
 from headpose_ros.detectors.skin import SkinDetector
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.estimator import MAX_BOXES, Estimator
+from headpose_ros.estimators.options import EstimatorOptions
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Vector
@@ -24,11 +24,6 @@ from headpose_ros.tracking.detections import Detections
 from headpose_ros.tracking.options import TrackerOptions
 from headpose_ros.tracking.tracker import Tracker
 
-_MODEL_PARAMETERS = ("method", "gllim_model", "sflpf_model", "label_method", "label_set")
-_ESTIMATOR_PARAMETERS = (
-    *_MODEL_PARAMETERS,
-    *("label_threshold_deg", "box_correction.max_iterations", "box_correction.tolerance"),
-)
 _PATIENCE_S = 1.0  # CameraInfo, TF and detections may all start a little after the images
 
 
@@ -39,7 +34,8 @@ class Pipeline:
         self.settings = settings = Settings() if settings is None else settings
         self.problems: dict[str, str] = {}
         """What is wrong or assumed just now: a sentence for each topic."""
-        self._tracker = Tracker(_estimator(settings), _detector(settings), **_options(settings))
+        options = asdict(TrackerOptions.of(settings))
+        self._tracker = Tracker(_estimator(settings), _detector(settings), **options)
         self._targets = parse_targets(settings["attention.targets"])
         self._inbox, self._transforms = DetectionInbox(), TransformBuffer()
         self._calibration: Calibration | None = None
@@ -54,14 +50,14 @@ class Pipeline:
         changed = {name for name in settings if settings[name] != self.settings[name]}
         tracker = self._tracker
         estimator, detector = tracker.estimator, tracker.detector
-        if changed.intersection(_ESTIMATOR_PARAMETERS):
+        if EstimatorOptions.of(settings) != estimator.options:
             estimator = _estimator(settings)
         if changed & {"detections", "detector_model"}:
             detector = _detector(settings)
         if changed & {"gllim_model", "box_correction.max_iterations", "fixed_frame", "max_faces"}:
             tracker.reset()  # the tracks were made on other terms
         tracker.estimator, tracker.detector = estimator, detector
-        tracker.options = TrackerOptions(**_options(settings))
+        tracker.options = TrackerOptions.of(settings)
         self._targets = parse_targets(settings["attention.targets"])
         self.settings = settings
         self.problems.clear()
@@ -227,14 +223,7 @@ class Pipeline:
 
 
 def _estimator(settings: Settings) -> Estimator:
-    iterations = settings["box_correction.max_iterations"]
-    return Estimator.load(
-        **{name: settings[name] for name in _MODEL_PARAMETERS},
-        yaw_threshold_deg=settings["label_threshold_deg"],
-        pitch_threshold_deg=settings["label_threshold_deg"],
-        max_iterations=None if iterations < 0 else iterations,
-        tolerance=settings["box_correction.tolerance"],
-    )
+    return Estimator.load(**asdict(EstimatorOptions.of(settings)))
 
 
 def _detector(settings: Settings) -> Detector | None:
@@ -243,11 +232,3 @@ def _detector(settings: Settings) -> Detector | None:
     if settings["detections"] == "skin":
         return SkinDetector()
     return load_detector(settings["detector_model"])
-
-
-def _options(settings: Settings) -> dict[str, Any]:
-    options = {
-        field.name: settings[field.name.replace("attention_", "attention.")]
-        for field in fields(TrackerOptions)
-    }
-    return options | {"id_prefix": settings["id_prefix"] or TrackerOptions.id_prefix}

@@ -6,7 +6,7 @@ from typing import Any
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 
 from headpose_ros.errors import InputError
-from headpose_ros.pipeline.parameters import Parameter
+from headpose_ros.options import Parameter
 from headpose_ros.pipeline.settings import PARAMETERS, Settings
 
 

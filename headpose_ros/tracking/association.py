@@ -5,7 +5,7 @@ from math import hypot, log, sqrt
 from typing import NamedTuple
 
 from headpose_ros.arrays import Array
-from headpose_ros.estimators.pose import Measurement
+from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.tracking.appearance import STRANGER, STRANGER_AFTER_A_GAP, difference
 from headpose_ros.tracking.track import Track

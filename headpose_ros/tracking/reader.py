@@ -5,7 +5,7 @@ from math import hypot, radians
 
 from headpose_ros.arrays import Array
 from headpose_ros.estimators.estimator import Estimator
-from headpose_ros.estimators.pose import Measurement
+from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.tracking.appearance import appearance
@@ -25,8 +25,8 @@ class Reader:
 
     def __init__(self, estimator: Estimator, frame: Frame, options: TrackerOptions) -> None:
         self._estimator, self.frame, self.options = estimator, frame, options
-        self.bias = estimator.gllim.label_sigma
-        self.corrects = estimator.max_iterations != 0
+        self.bias = estimator.label_sigma
+        self.corrects = estimator.corrects
         """Without box correction, only a detection can move a window."""
 
     def follow(self, tracks: Sequence[Track], now: float) -> list[tuple[Measurement | None, bool]]:
@@ -71,7 +71,7 @@ class Reader:
     def acquire(self, windows: Sequence[Window], trusted: bool = False) -> list[Measurement | None]:
         """The face in each window, by all passes. A `trusted` detector's word lowers the bar."""
         least = self.options.weak_score if trusted else self.options.min_face_score
-        found = self._estimator.acquire(self.frame, [window.box for window in windows])
+        found = self._estimator.acquire(self.frame, [w._replace(angle=0.0) for w in windows])
         return [self._face(each, least) for each in found]
 
     def search(self, window: Window) -> list[Measurement]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import dist, hypot, inf, radians
 from typing import NamedTuple
 
-from headpose_ros.estimators.pose import Measurement
+from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.tracking.appearance import STRANGER, difference
 from headpose_ros.tracking.association import (
@@ -180,7 +180,7 @@ class Roster:
             self._rename(track, name)
         else:
             self._count += 1
-            track.id = f"{reader.options.id_prefix}{self._count}"
+            track.id = f"{reader.options.id_prefix or 'f'}{self._count}"
         track.vouched = self._fed
         self.tracks.append(track)
 

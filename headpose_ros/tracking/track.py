@@ -5,7 +5,8 @@ from math import degrees, hypot, radians, sqrt
 
 from headpose_ros.arrays import Array
 from headpose_ros.estimators.labels import LabelSet
-from headpose_ros.estimators.pose import Conventions, HeadPose, Measurement
+from headpose_ros.estimators.measurement import Measurement
+from headpose_ros.estimators.pose import Conventions, HeadPose
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.camera import Camera
@@ -80,7 +81,7 @@ class Track:
         x, y = camera.project(point)
         if not abs(x) + abs(y) < 1e6:
             return False
-        scale = conventions.side_m * camera.pixels_per_radian(x, y) / distance
+        scale = conventions.size.side_m * camera.pixels_per_radian(x, y) / distance
         scale /= sqrt(self.window.width * self.window.height)
         orientation = rotations.multiply(motion.rotation, before.quaternion)
         pose = rotations.to_swing_twist(rotations.to_relative(orientation, point))
@@ -138,7 +139,7 @@ class Track:
             found.covariance,
             found.face_score,
             found.shift,
-            source,
+            label_source=source,
         )
 
     def miss(self, now: float) -> None:

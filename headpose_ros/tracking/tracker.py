@@ -130,7 +130,7 @@ class Tracker:
         self._ids_repeat |= len(set(named)) < len(named)
         if self._ids_repeat:
             return None
-        prefix = self.options.id_prefix.rstrip("_")
+        prefix = self.options.id_prefix.rstrip("_") or "f"
         return [name if not name or name[0].isalpha() else f"{prefix}_{name}" for name in ids]
 
     def _measure(self, frame: Frame, report: Report | None) -> None:

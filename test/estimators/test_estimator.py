@@ -106,6 +106,14 @@ def test_other_things_score_low(image):
     assert np.mean([p.face_score for p in Estimator.load().estimate(image, boxes)]) < 0.15
 
 
+@pytest.mark.parametrize("passes", [0, 1, 2])
+def test_the_face_score_means_the_same_with_few_passes(passes):
+    estimator = Estimator.load(max_iterations=passes)
+    boxes = [(x, y, 90, 110) for x in range(20, 400, 60) for y in range(20, 400, 60)]
+    assert np.mean([p.face_score > 0.5 for p in estimator.estimate(data.brick(), boxes)]) < 0.03
+    assert estimate(max_iterations=passes).face_score > 0.9
+
+
 def test_each_box_has_its_place_in_the_answer():
     boxes = [(600, 0, 50, 50), FACE, (10, 10, 0, 5), (10, 10, -5, -5), (np.nan, 0, 5, 5), FACE]
     poses = Estimator.load().estimate(PORTRAIT, np.array(boxes))
@@ -132,7 +140,7 @@ def test_the_label_may_come_from_the_other_estimator_or_from_its_grid():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: Estimator.load("cnn"), "method must be gllim or sflpf"),
+        (lambda: Estimator.load("cnn"), "'method' cannot be 'cnn'.*gllim.*sflpf"),
         (lambda: Estimator.load(max_iterations=-2), "max_iterations"),
         (lambda: Estimator.load(gllim_model=shipped_model("sflpf")), "kind sflpf"),
         (lambda: Estimator.load().estimate(PORTRAIT, FACE), "list of"),

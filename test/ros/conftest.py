@@ -25,9 +25,11 @@ def module_rig():
 @pytest.fixture
 def rig(module_rig):
     """A node with `detections: topic` that a module's tests share. Changed parameters go back."""
-    from headpose_ros.pipeline.settings import PIPELINE_PARAMETERS
+    from headpose_ros.pipeline.node_options import NodeOptions
+    from headpose_ros.pipeline.settings import PARAMETERS
 
     module_rig.cut()
     yield module_rig
-    defaults = {p.name: [""] if p.default == () else p.default for p in PIPELINE_PARAMETERS}
+    shared = [p for name, p in PARAMETERS.items() if name not in NodeOptions.parameters()]
+    defaults = {p.name: [""] if p.default == () else p.default for p in shared}
     assert not module_rig.set(**defaults | {"detections": "topic", "publish_tf": True})

@@ -9,7 +9,8 @@ from skimage import data
 from headpose_ros.datasets.canvas import Face, backdrop, face_of, paste, runs_of
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.estimators.labels import Directions
-from headpose_ros.estimators.pose import Conventions, Measurement
+from headpose_ros.estimators.measurement import Measurement
+from headpose_ros.estimators.pose import Conventions, FaceSize
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.geometry.camera import Camera
@@ -41,9 +42,9 @@ def biwi_face(shared, sequence, yaw_deg=0, pitch_deg=0):
 
 def posed_head(name, position, looking_at, sigma_deg=4.0):
     """An exact head, with no image: at a point of the optical frame, facing another."""
-    conventions = Conventions(Directions(), 0.8, 0.16, (0.0, 0.0, 0.0))
+    conventions = Conventions(Directions(), 0.8, FaceSize(0.16), (0.0, 0.0, 0.0))
     x, y = CAMERA.project(position)
-    side = conventions.side_m * CAMERA.pixels_per_radian(x, y) / np.linalg.norm(position)
+    side = conventions.size.side_m * CAMERA.pixels_per_radian(x, y) / np.linalg.norm(position)
     towards = np.subtract(looking_at, position).tolist()
     a, b, c = rotations.rotate(rotations.inverse(rotations.facing_along(position)), towards)
     turn = rotations.from_euler(np.arctan2(b, a), -np.arctan2(c, np.hypot(a, b)), 0.0)

@@ -11,7 +11,8 @@ from headpose_ros.detectors.base import Detector
 from headpose_ros.detectors.fallback import FallbackDetector
 from headpose_ros.detectors.skin import SkinDetector
 from headpose_ros.errors import HeadposeError
-from headpose_ros.estimators.estimator import METHODS, Estimator
+from headpose_ros.estimators.estimator import Estimator
+from headpose_ros.estimators.methods import METHODS
 from headpose_ros.estimators.pose import HeadPose
 from headpose_ros.features.frame import ArrayFrame, Frame
 from headpose_ros.geometry.boxes import Box
@@ -39,7 +40,7 @@ def face_cases() -> list[Case]:
     one, ten, hundred = clip(VGA, 1, _FACE_PX), clip(VGA, 10, 64), clip(FULL_HD, 100, 64)
     frame, boxes = ArrayFrame(one[0].bgr), one[0].boxes
     estimator = Estimator.load("sflpf")
-    gllim, sflpf = estimator.gllim, estimator.sflpf
+    gllim, sflpf = estimator.models.gllim, estimator.models.sflpf
     assert sflpf is not None
     windows = [gllim.correct(frame, [gllim.window(boxes[0])])[0].window]
     cases = [
