@@ -10,8 +10,6 @@
     gllim_model: ""
     # An SFLPF model file; empty for the shipped one.
     sflpf_model: ""
-    # YuNet's ONNX file; empty for HEADPOSE_DETECTOR_MODEL, then the fetched copy.
-    detector_model: ""
     # The most corrections of a fresh box; 0 leaves boxes as given, -1 is the model's own. (-1 to
     # 20)
     box_correction.max_iterations: -1
@@ -22,11 +20,11 @@
     label_set: "directions"
     # The yaw and pitch at which a face is no longer frontal. (1 to 89)
     label_threshold_deg: 20.0
-    # How far past a label's border a head must turn to lose that label. (0 to 20)
-    label_hysteresis_deg: 3.0
     # Where boxes come from. auto: built in, unless a detection came within the last second. (auto,
     # topic, builtin, skin)
     detections: "auto"
+    # YuNet's ONNX file; empty for HEADPOSE_DETECTOR_MODEL, then the fetched copy.
+    detector_model: ""
     # The class ids that are faces; empty takes every class.
     detection_classes: [""]
     # Incoming detections with a lower score are ignored. (0 to 1)
@@ -37,6 +35,14 @@
     detection_scale_y: 0.0
     # Name faces by the ids of incoming detections, if those tell people apart.
     keep_detection_ids: false
+    # Which face the single-face outputs describe. (nearest, attending, central)
+    primary: "nearest"
+    # The TF frame in which tracks are kept while the camera moves.
+    fixed_frame: ""
+    # The TF frame that counts as the robot; empty for the lens.
+    robot_frame: ""
+    # What people may look at, each as FRAME, NAME=FRAME or NAME=FRAME:X,Y,Z in metres.
+    attention.targets: [""]
     # How often the built-in detector looks for new faces; twice as often while it has none. (0 to
     # 10)
     detector_period_s: 0.4
@@ -46,8 +52,13 @@
     min_face_score: 0.5
     # The most faces tracked at once; of new ones, the largest are taken. (1 to 256)
     max_faces: 100
+    # Face ids are this and a counter; empty is random for each live start, and f elsewhere. Fixed
+    # while the node is active.
+    id_prefix: ""
     # Strength of the temporal filter: 0 is off, more is steadier and slower. (0 to 10)
     smoothing: 1.0
+    # How far past a label's border a head must turn to lose that label. (0 to 20)
+    label_hysteresis_deg: 3.0
     # The clockwise turn that makes the image upright, for a camera on its side or its head. (0, 90,
     # 180, 270)
     image_rotation_deg: 0
@@ -55,23 +66,12 @@
     mirrored: false
     # The field of view along the image's longer side, if there is no usable CameraInfo. (5 to 170)
     field_of_view_deg: 60.0
-    # Which face the single-face outputs describe. (nearest, attending, central)
-    primary: "nearest"
-    # The TF frame in which tracks are kept while the camera moves.
-    fixed_frame: ""
-    # The TF frame that counts as the robot; empty for the lens.
-    robot_frame: ""
     # A head looks at what lies within this angle of its direction. (1 to 90)
     attention.cone_deg: 20.0
     # How long a look must last to count as attention, and a look away to end it. (0 to 60)
     attention.dwell_s: 0.3
     # Nobody attends to what is farther away than this. (0.1 to 1000)
     attention.max_distance_m: 5.0
-    # What people may look at, each as FRAME, NAME=FRAME or NAME=FRAME:X,Y,Z in metres.
-    attention.targets: [""]
-    # Face ids are this and a counter; empty is random for each live start, and f in replay. Fixed
-    # while the node is active.
-    id_prefix: ""
     # Configure and activate without a lifecycle manager. Fixed while the node is active.
     autostart: true
     # read takes faces from another ROS4HRI detector; provide stands in for that detector. Fixed
