@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from math import sqrt
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import cv2
 
 from headpose_ros.arrays import Array
 from headpose_ros.features.frame import Frame
-from headpose_ros.geometry.boxes import Box
+from headpose_ros.geometry.boxes import Box, Window
 
 Region = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels: a non-empty rectangle inside the frame."""
@@ -18,18 +18,46 @@ MOST_PIXELS = 1920 * 1080
 _USUAL_PIXELS = 320 * 240
 
 
+B = TypeVar("B", bound=Box)
+
+
+class Proposal(Box):
+    """A detector's box, with how likely it is to hold a face and how that face is turned."""
+
+    score: float
+    """From 0 to 1."""
+    angle: float
+    """In radians, counter-clockwise in the image. It is 0 from a detector that cannot tell."""
+
+    @classmethod
+    def of(cls, box: Sequence[float], score: float, angle: float = 0.0) -> "Proposal":
+        proposal = cls(*box)
+        proposal.score, proposal.angle = score, angle
+        return proposal
+
+    @property
+    def window(self) -> Window:
+        """Where box correction should start."""
+        return Window.of(self)._replace(angle=self.angle)
+
+
 class Detector(Protocol):
     name: str
+    """For diagnostics and reports."""
     advice: str
-    """How to get a better detector, or "" if there is none."""
 
     def detect(
-        self, frame: Frame, region: Region | None = None, min_face: float | None = None
-    ) -> list[Box]:
+        self,
+        frame: Frame,
+        region: Region | None = None,
+        min_face: float | None = None,
+        max_face: float | None = None,
+    ) -> list[Proposal]:
         """The boxes of the faces in the region, in the frame's pixels, the likeliest first.
 
-        The cost follows the region's area over the square of `min_face`, the narrowest face sought,
-        in pixels. By default that grows with the frame, so that all frames cost the same.
+        Faces from `min_face` to `max_face` pixels wide are sought; others may be found too. The
+        cost follows the region's area over the square of `min_face`. By default that grows with the
+        frame, so that all frames cost the same.
         """
 
 
@@ -66,9 +94,9 @@ class Thumbnail:
         return [Box(left + x * sx, top + y * sy, w * sx, h * sy) for x, y, w, h in boxes]
 
 
-def without_repeats(boxes: Iterable[Box]) -> list[Box]:
+def without_repeats(boxes: Iterable[B]) -> list[B]:
     """Drop each box whose centre lies in an earlier one, or that holds an earlier one's centre."""
-    kept: list[Box] = []
+    kept: list[B] = []
     for box in boxes:
         if not any(_holds_centre(box, other) or _holds_centre(other, box) for other in kept):
             kept.append(box)

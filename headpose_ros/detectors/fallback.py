@@ -3,7 +3,7 @@
 from math import sqrt
 
 from headpose_ros.arrays import Array
-from headpose_ros.detectors.base import Region, Thumbnail, without_repeats
+from headpose_ros.detectors.base import Proposal, Region, Thumbnail, without_repeats
 from headpose_ros.detectors.skin import SkinDetector
 from headpose_ros.features.frame import ArrayFrame, Frame
 from headpose_ros.features.patch import cut_patches
@@ -37,8 +37,12 @@ class FallbackDetector:
         self._skin = SkinDetector()
 
     def detect(
-        self, frame: Frame, region: Region | None = None, min_face: float | None = None
-    ) -> list[Box]:
+        self,
+        frame: Frame,
+        region: Region | None = None,
+        min_face: float | None = None,
+        max_face: float | None = None,
+    ) -> list[Proposal]:
         thumbnail = Thumbnail(frame, region, min_face, _LEGIBLE)
         small = ArrayFrame(thumbnail.bgr)
         hits = self._search(small.grey(0, 0, small.width, small.height), *_HASTY)
@@ -46,7 +50,7 @@ class FallbackDetector:
         faces.sort(key=lambda box: -box.width)
         least = _LEAST_SKIN * sqrt(frame.width * frame.height)
         heads = [box for box in thumbnail.in_frame(self._skin.detect(small)) if box.width >= least]
-        return without_repeats(thumbnail.in_frame(faces) + heads)
+        return [Proposal.of(box, 0.3) for box in without_repeats(thumbnail.in_frame(faces) + heads)]
 
     def _search(self, grey: Array, factor: float, step: int, hits: int) -> list[Window]:
         if min(grey.shape) <= _WINDOW:

@@ -130,3 +130,17 @@ def test_a_damaged_file_is_named(tmp_path, yunet, kept):
 def test_another_network_is_refused(shared):
     with pytest.raises(ModelError, match="not YuNet"):
         load_detector(shared / "models" / "fsanet-1x1-iter-688590.onnx")
+
+
+def test_a_name_beats_the_variable(monkeypatch):
+    monkeypatch.setenv(PATH_VARIABLE, "skin")
+    assert load_detector("auto").name == load_detector("").name == "skin"
+    assert load_detector("builtin").name != "skin"
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"), [("skinn", "auto, builtin, skin"), ("~nobody_/a.onnx", "a.onnx: No such")]
+)
+def test_a_wrong_name_or_path_is_refused(choice, cause):
+    with pytest.raises(ModelError, match=cause):
+        load_detector(choice)
