@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.json:
         print(", ".join(f"{name} {version}" for name, version in versions.items()))
         if not peer:
-            print("For ratios and targets, give the peer's files with --fsanet.")
+            print("For ratios, give the peer's files with --fsanet.")
     results = {}
     for group in args.groups or _QUICK:
         results[group] = _rows(group, peer, args)
@@ -81,25 +81,19 @@ def _rows(group: str, peer: Case | None, args: argparse.Namespace) -> list[Row]:
     if group == "aliasing":
         return [{"name": name, "change_deg": deg} for name, deg in cases.aliasing_deg().items()]
     if group == "detectors":
-        work = cases.detector_cases(load_detector(args.detector_model))
+        work = cases.detector_cases([load_detector(), load_detector(args.detector_model)])
     else:
         work = cases.face_cases() if group == "faces" else cases.image_cases()
     return [asdict(timing) for timing in measure(work, peer, args.rounds)]
 
 
 def _table(title: str, rows: list[Row]) -> str:
-    """With a column for each figure that some row has, and a verdict where there is a target."""
+    """With a column for each figure that some row has."""
     columns = [
         key for key in rows[0] if key != "name" and any(row[key] is not None for row in rows)
     ]
-    cells = [[row["name"], *(_figure(row[key]) for key in columns), _verdict(row)] for row in rows]
-    return text_table([title, *columns, ""], cells)
-
-
-def _verdict(row: Row) -> str:
-    if not (row.get("ratio") and row.get("target")):
-        return ""
-    return "met" if row["ratio"] <= row["target"] else "MISSED"
+    cells = [[row["name"], *(_figure(row[key]) for key in columns)] for row in rows]
+    return text_table([title, *columns], cells)
 
 
 def _figure(value: float | None) -> str:

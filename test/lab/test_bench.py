@@ -8,8 +8,8 @@ import pytest
 from headpose_ros.cli.main import main
 from headpose_ros.lab.bench.cases import aliasing_deg
 from headpose_ros.lab.bench.commands import time_commands
+from headpose_ros.lab.bench.footage import VGA, clip, image_message
 from headpose_ros.lab.bench.fsanet import FsaNet
-from headpose_ros.lab.bench.scenes import VGA, image_message, scene
 from headpose_ros.lab.bench.timing import Case, measure
 from headpose_ros.messages.images import frame_of
 
@@ -71,7 +71,7 @@ def test_a_wrong_peer_or_group_is_named(fsanet_files, yunet, capsys):
 
 @pytest.mark.parametrize("encoding", ["bgr8", "yuyv", "nv12"])
 def test_a_message_shows_its_scene(encoding):
-    bgr = scene(VGA, 4, 96).bgr
+    bgr = clip(VGA, 4, 96, frames=1)[0].bgr
     decoded = frame_of(image_message(bgr, encoding)).bgr(0, 0, *VGA)
     assert np.mean(cv2.absdiff(decoded, bgr)[:180]) < 3
 

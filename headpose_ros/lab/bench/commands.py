@@ -15,7 +15,7 @@ from tqdm import tqdm
 from headpose_ros.detectors.load import PATH_VARIABLE
 from headpose_ros.errors import HeadposeError
 from headpose_ros.geometry.boxes import Window
-from headpose_ros.lab.bench.scenes import UHD, VGA, scene
+from headpose_ros.lab.bench.footage import UHD, VGA, clip, portrait
 
 _COLUMNS = (
     *("image", "subject", "sequence", "frame", "box_x", "box_y", "box_width", "box_height"),
@@ -57,7 +57,7 @@ def time_commands(yunet: Path | None, sizes: tuple[int, ...] = (100, 1000)) -> l
             environment[PATH_VARIABLE] = "yunet.onnx"
             lines.append("fetch-detector --from yunet.onnx")
         for name, size in (("640x480.jpg", VGA), ("4K.jpg", UHD)):
-            cv2.imwrite(str(folder / name), scene(size, 4, size[0] // 7).bgr)
+            cv2.imwrite(str(folder / name), clip(size, 4, size[0] // 7, frames=1)[0].bgr)
         for count in sizes:
             write_dataset(folder / f"{count}-images", count)
         progress = tqdm(lines, unit="command", leave=False, disable=None)
@@ -67,7 +67,7 @@ def time_commands(yunet: Path | None, sizes: tuple[int, ...] = (100, 1000)) -> l
 def write_dataset(folder: Path, count: int) -> None:
     """A head that is sheared and turned, with labels that say by how much."""
     folder.mkdir()
-    bgr, (box,) = scene((160, 192), 1, 88)
+    bgr, box = portrait()
     centre = Window.of(box)[:2]
     with (folder / "labels.csv").open("w", newline="") as file:
         table = csv.writer(file)

@@ -1,4 +1,4 @@
-"""FSA-Net (Yang et al., 2019), the fastest CNN among the peers, on one core of ONNX Runtime."""
+"""FSA-Net (Yang et al., 2019), a peer, in float32 on one core of ONNX Runtime."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ _SIZE = (64, 64)
 
 
 class FsaNet:
-    """The mean answer of its ONNX files, which its authors use as an ensemble."""
+    """The mean answer of its networks, one in each ONNX file."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         with needs_extra("bench"):

@@ -15,12 +15,11 @@ _TURN_S, _TURN_CALLS = 0.01, 3
 
 @dataclass(frozen=True)
 class Case:
-    """A piece of work. Its time is divided by `faces`, and `target` is a share of the peer's."""
+    """A piece of work. Its time is divided by `faces`."""
 
     name: str
     run: Callable[[], object]
     faces: int = 1
-    target: float | None = None
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,6 @@ class Timing:
     microseconds: float
     ratio: float | None
     """To the peer's time in the same round."""
-    target: float | None
 
 
 @contextmanager
@@ -56,7 +54,6 @@ def measure(cases: Sequence[Case], peer: Case | None, rounds: int) -> list[Timin
             case.name,
             1e6 * median(row[column] for row in table),
             median(row[column] / row[0] for row in table) if peer else None,
-            case.target,
         )
         for column, case in enumerate(entrants)
     ]

@@ -4,7 +4,9 @@ import itertools
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -19,28 +21,27 @@ from headpose_ros.lab.bench.timing import one_thread
 Row = dict[str, Any]
 PAPER_SIZE = (2600, 1856, 5, 50)
 """N, D, L and K of one fold on Pointing'04."""
-_TIMED_ITERATIONS = 5
+_TIMED_ITERATIONS = 3
 _DISTINCT_IMAGES = 1000
 
 
 def em_rows(size: tuple[int, int, int, int] = PAPER_SIZE) -> list[Row]:
-    """CPU seconds an iteration, on one core, from the same start; and how far the two differ."""
+    """CPU seconds an iteration, on one core, from the same start; and how far the two differ.
+
+    All work in float64, since xllim takes nothing else.
+    """
     responses, features = _problem(*size[:3])
-    single = features.astype(np.float32)  # as HOG gives them; xllim takes doubles only
-
-    def ours(noise: str) -> float:
-        first = _cpu_s(lambda: _fit(responses, single, start, 1, noise, 0.05))
-        more = _cpu_s(lambda: _fit(responses, single, start, 1 + _TIMED_ITERATIONS, noise, 0.05))
-        return (more - first) / _TIMED_ITERATIONS
-
     with one_thread():
         peer, start = _started_peer(responses, features, size[3])
-        theirs = _cpu_s(lambda: _train_peer(peer, responses, features, 1))
-        times = {f"{noise} noise": ours(noise) for noise in em.NOISES}
+        theirs = _iteration_s(partial(_train_peer, peer, responses, features))
+        times = {"xllim, diagonal noise": theirs}
+        for noise in em.NOISES:
+            fit = partial(_fit, responses, features, start, noise=noise, blur=0.05)
+            times[f"{noise} noise"] = _iteration_s(fit)
         gaps = {"diagonal noise": disagreement()}
     return [
         {"name": name, "cpu_s": cpu_s, "times_faster": theirs / cpu_s, "gap": gaps.get(name)}
-        for name, cpu_s in {"xllim, diagonal noise": theirs, **times}.items()
+        for name, cpu_s in times.items()
     ]
 
 
@@ -57,18 +58,22 @@ def disagreement(iterations: int = 5) -> float:
 
 
 def scaling_rows(counts: tuple[int, ...] = (30_000, 300_000)) -> list[Row]:
-    """The whole of `headpose train`, from decoding the images to the file, in its own process."""
+    """The whole of `headpose train`, from decoding the images to the file, in its own process.
+
+    The labels repeat a few images, so this shows how cost grows, and nothing of accuracy or disks.
+    """
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_dataset(folder / "faces", min(_DISTINCT_IMAGES, *counts))
+        distinct = min(_DISTINCT_IMAGES, *counts)
+        write_dataset(folder / "faces", distinct)
         header, *lines = (folder / "faces" / "labels.csv").read_text().splitlines()
         for count in counts:
             repeated = itertools.islice(itertools.cycle(lines), count)
             (folder / "faces" / f"{count}.csv").write_text("\n".join([header, *repeated]))
             usage = run_command(f"train faces/{count}.csv --output {count}.npz", folder)
             each = {"name": f"{count:,} images", "ms_an_image": 1e3 * usage.cpu_s / count}
-            rows.append({**usage._asdict(), **each})
+            rows.append({**usage._asdict(), **each, "distinct_images": distinct})
     return rows
 
 
@@ -138,7 +143,10 @@ def _train_peer(peer: Any, responses: Array, features: Array, iterations: int) -
     peer.train(responses.T, features.T, iterations, never_converged, variance_floor, silent)
 
 
-def _cpu_s(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+def _iteration_s(train: Callable[[int], object]) -> float:
+    """What each further iteration adds to a call, so that the call's overhead drops out."""
+    one, more = (
+        timeit(partial(train, iterations), timer=time.process_time, number=1)
+        for iterations in (1, 1 + _TIMED_ITERATIONS)
+    )
+    return (more - one) / _TIMED_ITERATIONS
