@@ -36,28 +36,62 @@ class Frame(ABC):
 
 
 class ArrayFrame(Frame):
-    """A uint8 array in grey, BGR or BGRA."""
+    """An array of 8 or 16 bits in grey, BGR or BGRA; with `red_first`, in RGB or RGBA."""
 
-    def __init__(self, pixels: Array) -> None:
+    def __init__(self, pixels: Array, red_first: bool = False) -> None:
         if not isinstance(pixels, np.ndarray):
             raise InputError(f"the image must be a NumPy array, not {type(pixels).__name__}")
-        shape = pixels.shape
-        if pixels.dtype != np.uint8 or len(shape) < 2 or shape[2:] not in ((3,), (), (1,), (4,)):
+        shape, kind = pixels.shape, pixels.dtype.char
+        if kind not in "BH" or len(shape) < 2 or shape[2:] not in ((3,), (), (1,), (4,)):
             raise InputError(
-                f"the image must be uint8, grey or BGR; this is {pixels.dtype} of shape {shape}"
+                "the image must be uint8 or uint16, grey or BGR; "
+                f"this is {pixels.dtype} of shape {shape}"
             )
         self.height, self.width = shape[:2]
         check_size(self.width, self.height)
         self._pixels = pixels[..., 0] if shape[2:] == (1,) else pixels
+        self._red_first = red_first
+        self._white = _white_level(pixels) if kind == "H" else 0
 
     def grey(self, left: int, top: int, right: int, bottom: int) -> Array:
         region = self._pixels[top:bottom, left:right]
-        return region if region.ndim == 2 else cv2.cvtColor(region, cv2.COLOR_BGR2GRAY)
+        if self._white:
+            region = to_8_bits(region, self._white)
+        if region.ndim == 2:
+            return region
+        return cv2.cvtColor(region, cv2.COLOR_RGB2GRAY if self._red_first else cv2.COLOR_BGR2GRAY)
 
     def bgr(self, left: int, top: int, right: int, bottom: int) -> Array:
         region = self._pixels[top:bottom, left:right]
-        return cv2.cvtColor(region, cv2.COLOR_GRAY2BGR) if region.ndim == 2 else region[..., :3]
+        if self._white:
+            region = to_8_bits(region, self._white)
+        if region.ndim == 2:
+            return cv2.cvtColor(region, cv2.COLOR_GRAY2BGR)
+        return cv2.cvtColor(region, cv2.COLOR_RGB2BGR) if self._red_first else region[..., :3]
 
 
 def as_frame(image: "Array | Frame") -> Frame:
     return image if isinstance(image, Frame) else ArrayFrame(image)
+
+
+def to_8_bits(pixels: Array, white: int = 0) -> Array:
+    """16-bit samples as uint8. `white` becomes 255; by default it is found from the picture."""
+    gain = 255 / (white or _white_level(pixels))
+    return cv2.convertScaleAbs(pixels.astype(np.uint16), alpha=gain).reshape(pixels.shape)
+
+
+def _white_level(pixels: Array) -> int:
+    """Many sensors fill only the low 10 or 12 bits, and say nothing.
+
+    Reflectors may pass that level. They are saturated or small, and leave the octave above it
+    nearly empty, which a lit face before a dark room does not.
+    """
+    rows, columns = pixels.shape[:2]
+    samples = pixels[:: rows // 64 | 1, :: columns // 64 | 1].flatten()
+    samples = samples[(samples > 0) & (samples < samples.max())]
+    for white in (255, 1023, 4095, 16383):
+        above = samples[samples > white]
+        just_above = np.count_nonzero(above <= 2 * white)
+        if len(above) < 0.05 * len(samples) and just_above < 0.003 * len(samples):
+            return white
+    return 65535

@@ -7,8 +7,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.features.frame import Frame
-from headpose_ros.messages.layouts import PackedFrame
+from headpose_ros.features.frame import ArrayFrame, Frame
 
 _PNG_START = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"
 _FRAME_HEADERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -60,13 +59,13 @@ class DecodedFrame(Frame):
 
     def __init__(self, data: bytes, red_first: bool) -> None:
         self._buffer = np.frombuffer(data, np.uint8)
-        self._order = "rgb" if red_first else "bgr"
+        self._red_first = red_first
         self._colour: Frame | None = None
         self._grey: Frame
         if red_first:  # The decoder's own grey would weigh red as blue.
-            self._grey = self._colour = self._decode(cv2.IMREAD_COLOR, self._order)
+            self._grey = self._colour = self._decode(cv2.IMREAD_COLOR)
         else:
-            self._grey = self._decode(cv2.IMREAD_GRAYSCALE, "m")
+            self._grey = self._decode(cv2.IMREAD_GRAYSCALE)
         self.width, self.height = self._grey.width, self._grey.height
 
     def grey(self, left: int, top: int, right: int, bottom: int) -> Array:
@@ -74,13 +73,13 @@ class DecodedFrame(Frame):
 
     def bgr(self, left: int, top: int, right: int, bottom: int) -> Array:
         if self._colour is None:
-            self._colour = self._decode(cv2.IMREAD_COLOR, self._order)
+            self._colour = self._decode(cv2.IMREAD_COLOR)
         return self._colour.bgr(left, top, right, bottom)
 
-    def _decode(self, mode: int, order: str) -> Frame:
+    def _decode(self, mode: int) -> Frame:
         # The intrinsics describe the pixels as stored, whatever EXIF says.
         flags = mode | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
         pixels = cv2.imdecode(self._buffer, flags)
         if pixels is None:
             raise InputError("the compressed image is broken: it cannot be decoded")
-        return PackedFrame(np.atleast_3d(pixels), order)
+        return ArrayFrame(pixels, self._red_first)

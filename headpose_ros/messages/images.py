@@ -10,34 +10,18 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.features.frame import Frame, check_size
+from headpose_ros.features.frame import ArrayFrame, Frame, check_size
 from headpose_ros.messages.compressed import DecodedFrame, encoded_size
-from headpose_ros.messages.layouts import (
-    BayerFrame,
-    PackedFrame,
-    SemiPlanarFrame,
-    Yuv422Frame,
-)
+from headpose_ros.messages.layouts import BayerFrame, YuvFrame
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 # Encoding: channel order, bytes in a sample.
 _PACKED = {
-    "mono8": ("m", 1),
-    "mono16": ("m", 2),
-    "bgr8": ("bgr", 1),
-    "bgr16": ("bgr", 2),
-    "rgb8": ("rgb", 1),
-    "rgb16": ("rgb", 2),
-    "bgra8": ("bgra", 1),
-    "bgra16": ("bgra", 2),
-    "rgba8": ("rgba", 1),
-    "rgba16": ("rgba", 2),
-    "8uc1": ("m", 1),
-    "8uc3": ("bgr", 1),
-    "8uc4": ("bgra", 1),
-    "16uc3": ("bgr", 2),
-}
+    f"{order}{8 * size}": ("m" if order == "mono" else order, size)
+    for order in ("mono", "bgr", "rgb", "bgra", "rgba")
+    for size in (1, 2)
+} | {"8uc1": ("m", 1), "8uc3": ("bgr", 1), "8uc4": ("bgra", 1), "16uc3": ("bgr", 2)}
 # ROS names a Bayer pattern by its top left corner, OpenCV by its second row and column.
 _BAYER = {
     f"bayer_{pattern}{8 * size}": (code, size)
@@ -49,8 +33,8 @@ _BAYER = {
     }.items()
     for size in (1, 2)
 }
-_LUMA_FIRST = {"yuv422": False, "uyvy": False, "yuv422_yuy2": True, "yuyv": True}
-_SEMI_PLANAR = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
+_YUV_422 = {"yuv422": "uyvy", "uyvy": "uyvy", "yuv422_yuy2": "yuyv", "yuyv": "yuyv"}
+_SEMI_PLANAR = {"nv12": "uv", "nv21": "vu"}
 _DEPTH = ("16uc1", "16sc1", "32fc1", "64fc1")
 
 
@@ -78,21 +62,26 @@ def _raw_frame(message: Any) -> Frame:
     width, height = message.width, message.height
     if encoding in _PACKED:
         order, size = _PACKED[encoding]
-        return PackedFrame(_view(message, height, message.step, len(order), size), order)
+        pixels = _view(message, height, message.step, len(order), size)
+        return ArrayFrame(pixels, red_first=order.startswith("rgb"))
     if encoding in _BAYER:
         code, size = _BAYER[encoding]
-        return BayerFrame(_view(message, height, message.step, 1, size), code)
-    if encoding in _LUMA_FIRST:
+        return BayerFrame(ArrayFrame(_view(message, height, message.step, 1, size)), code)
+    if encoding in _YUV_422:
         if width % 2:
             raise InputError(f"a {encoding} image needs an even width, not {width}")
-        return Yuv422Frame(_view(message, height, message.step, 2, 1), _LUMA_FIRST[encoding])
+        pairs, order = _view(message, height, message.step, 2, 1), _YUV_422[encoding]
+        luma = order.index("y")
+        return YuvFrame(pairs[..., luma], pairs[::2, ::2, 1 - luma], pairs[::2, 1::2, 1 - luma])
     if encoding in _SEMI_PLANAR:
         if width % 2 or height % 2:
             raise InputError(f"an {encoding} image needs even sides, not {width}x{height}")
         step = message.step
         if 2 * step == 3 * width and len(message.data) == step * height:
             step = width  # Some drivers count the chroma plane into the step.
-        return SemiPlanarFrame(_view(message, height * 3 // 2, step, 1, 1), _SEMI_PLANAR[encoding])
+        rows = _view(message, height * 3 // 2, step, 1, 1)[..., 0]
+        u, v = map(_SEMI_PLANAR[encoding].index, "uv")
+        return YuvFrame(rows[:height], rows[height:, u::2], rows[height:, v::2])
     raise InputError(
         f"image encoding {message.encoding[:40]!r} is not supported; "
         "use mono, bgr(a), rgb(a), Bayer, yuv422, yuyv, nv12 or nv21"
@@ -129,6 +118,5 @@ def _compressed_frame(message: Any) -> Frame:
     check_size(width, height)
     frame = DecodedFrame(data, red_first="compressed rgb" in description)
     if original in _BAYER and "compressed bgr" not in description:
-        mosaic = frame.grey(0, 0, frame.width, frame.height)
-        return BayerFrame(mosaic[:, :, None], _BAYER[original][0])
+        return BayerFrame(frame, _BAYER[original][0])
     return frame

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from headpose_ros.errors import HeadposeError
+from headpose_ros.errors import InputError
 from headpose_ros.geometry.transform import Transform
 
 HISTORY_NS = 10_000_000_000
@@ -15,15 +15,41 @@ _EXTRAPOLATE_NS = 100_000_000  # TF often arrives a little after the image of th
 _HOLD_NS = 2_000_000_000  # Localisation may publish only once a second.
 
 
-class TransformError(HeadposeError):
+class TransformError(InputError):
     """Two frames are not connected, or not at that time."""
+
+
+class TransformTree:
+    """Which frame hangs below which."""
+
+    def __init__(self) -> None:
+        self.parents: dict[str, str] = {}
+
+    def root(self, frame: str) -> str:
+        return self._ancestry(frame)[-1]
+
+    def path(self, frame: str, target: str) -> tuple[list[str], list[str]]:
+        """The frames from each of the two up to their common ancestor, without it."""
+        up, down = self._ancestry(frame), self._ancestry(target)
+        if up[-1] != down[-1]:
+            raise TransformError(f"TF does not connect '{frame}' to '{target}'")
+        while up and down and up[-1] == down[-1]:
+            del up[-1], down[-1]
+        return up, down
+
+    def _ancestry(self, frame: str) -> list[str]:
+        frames = [frame]
+        while frames[-1] in self.parents:
+            if len(frames) > len(self.parents):
+                raise TransformError(f"TF has a loop above '{frame}'")
+            frames.append(self.parents[frames[-1]])
+        return frames
 
 
 @dataclass
 class _Link:
     """The poses of a frame in its parent, oldest first. A static link has one, and no stamps."""
 
-    parent: str
     stamps: list[int] = field(default_factory=list)
     poses: list[Transform] = field(default_factory=list)
 
@@ -56,10 +82,11 @@ class _Link:
         return poses[earlier].towards(poses[later], share)
 
 
-class TransformBuffer:
+class TransformBuffer(TransformTree):
     """The last ten seconds of a tree of frames."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._links: dict[str, _Link] = {}
 
     def add(
@@ -74,41 +101,25 @@ class TransformBuffer:
         """Store the pose of `child` in `parent`. An InputError refuses one that is not a pose."""
         pose = Transform.of((translation, rotation))
         parent, child = parent.lstrip("/"), child.lstrip("/")
-        link = self._links.get(child)
-        if link is None:
+        if child not in self._links:
             self._make_room(stamp_ns)
-        if static:
-            self._links[child] = _Link(parent, [], [pose])
-            return
-        if link is None or link.parent != parent:
-            link = self._links[child] = _Link(parent)
-        link.insert(stamp_ns, pose)
+        if static or self.parents.get(child) != parent:
+            self.parents[child], self._links[child] = parent, _Link([], [pose])
+        if not static:
+            self._links[child].insert(stamp_ns, pose)
 
     def lookup(self, parent: str, child: str, stamp_ns: int) -> Transform:
         """The pose of any frame `child` in any frame `parent`. A stamp of 0 means the newest."""
-        up, down = self._ancestry(child.lstrip("/")), self._ancestry(parent.lstrip("/"))
-        if up[-1] != down[-1]:
-            raise TransformError(f"TF does not connect '{child}' to '{parent}'")
-        while up and down and up[-1] == down[-1]:
-            del up[-1], down[-1]
+        up, down = self.path(child.lstrip("/"), parent.lstrip("/"))
         return self._climb(down, stamp_ns).inverse().after(self._climb(up, stamp_ns))
-
-    def _ancestry(self, frame: str) -> list[str]:
-        frames = [frame]
-        while link := self._links.get(frames[-1]):
-            if len(frames) > len(self._links):
-                raise TransformError(f"TF has a loop above '{frame}'")
-            frames.append(link.parent)
-        return frames
 
     def _climb(self, frames: list[str], stamp_ns: int) -> Transform:
         total = Transform()
         for frame in frames:
-            link = self._links[frame]
-            pose = link.at(stamp_ns)
+            pose = self._links[frame].at(stamp_ns)
             if pose is None:
                 raise TransformError(
-                    f"TF has no pose of '{frame}' in '{link.parent}' near the image's stamp"
+                    f"TF has no pose of '{frame}' in '{self.parents[frame]}' near the image's stamp"
                 )
             total = pose.after(total)
         return total
@@ -122,4 +133,4 @@ class TransformBuffer:
         if not silent and len(self._links) >= MAX_FRAMES:
             silent = sorted(moving, key=moving.__getitem__)[:64] or list(self._links)[:64]
         for name in silent:
-            del self._links[name]
+            del self._links[name], self.parents[name]
