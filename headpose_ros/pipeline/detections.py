@@ -1,0 +1,80 @@
+"""Incoming detections: filtered, kept until their image comes, and put into its pixels."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from headpose_ros.errors import InputError
+from headpose_ros.estimators.estimator import MAX_BOXES
+from headpose_ros.pipeline.options import PipelineOptions
+from headpose_ros.pipeline.problems import Problems
+from headpose_ros.tracking.clock import MAX_GAP_S
+from headpose_ros.tracking.detections import Detections
+
+_OTHER_CLOCK = "the detections' stamps are far from the images': each counts for the next image"
+
+
+class DetectionInbox:
+    """Detections may come before their image or after it. An image takes the newest due."""
+
+    def __init__(self, options: PipelineOptions, problems: Problems) -> None:
+        self.options, self._problems = options, problems
+        self._waiting: deque[Detections] = deque(maxlen=100)
+        self._normalised = self._class_seen = False
+
+    def add_boxes(
+        self,
+        stamp_ns: int,
+        boxes: Sequence[Sequence[float]],
+        ids: Sequence[str] | None = None,
+        classes: Sequence[str] | None = None,
+        scores: Sequence[float] | None = None,
+    ) -> None:
+        """A detector's output, to be filtered and scaled. A stamp of 0 means the newest image."""
+        options = self.options
+        kept: Sequence[int] = range(len(boxes))
+        if options.detection_classes and classes:
+            kept = [index for index in kept if classes[index] in options.detection_classes]
+            self._class_seen |= bool(kept)
+            if self._class_seen:
+                self._problems.note("classes", "")
+            elif "classes" not in self._problems:
+                found = ", ".join(sorted(set(classes)))
+                self._problems["classes"] = f"detection_classes matches none of these: {found:.200}"
+        if options.detection_min_score and scores:
+            kept = [index for index in kept if scores[index] >= options.detection_min_score]
+        names = [ids[index] for index in kept] if ids and options.keep_detection_ids else None
+        self._add(Detections(stamp_ns / 1e9, [boxes[index] for index in kept], names), False)
+
+    def add_faces(
+        self, stamp_ns: int, boxes: Sequence[Sequence[float]], ids: Sequence[str]
+    ) -> None:
+        """Another tracker's complete list, with boxes in shares of the image. Its ids are kept."""
+        self._add(Detections(stamp_ns / 1e9, boxes, ids), True)
+
+    def take(self, stamp_s: float, width: int, height: int) -> Detections | None:
+        """The last to arrive of those that do not belong to a later image."""
+        due = None
+        for _ in range(len(self._waiting)):
+            each = self._waiting.popleft()
+            if stamp_s and 0 < each.stamp_s - stamp_s <= MAX_GAP_S:
+                self._waiting.append(each)
+            else:
+                due = each
+        if due is None:
+            return None
+        far = stamp_s and due.stamp_s and abs(due.stamp_s - stamp_s) > MAX_GAP_S
+        self._problems.note("stamps", _OTHER_CLOCK if far else "")
+        sx, sy = self.options.detection_scale_x, self.options.detection_scale_y
+        sx, sy = (width, height) if self._normalised else (sx, sy or sx)
+        boxes = [(x * sx, y * sy, w * sx, h * sy) for x, y, w, h in due.boxes]
+        return Detections(due.stamp_s or stamp_s, boxes, due.ids)
+
+    def clear(self) -> None:
+        self._waiting.clear()
+
+    def _add(self, detections: Detections, normalised: bool) -> None:
+        if (count := len(detections.boxes)) > MAX_BOXES:
+            raise InputError(f"{count} detections at once; the limit is {MAX_BOXES}")
+        if self.options.detections in ("auto", "topic"):
+            self._waiting.append(detections)
+            self._normalised = normalised
