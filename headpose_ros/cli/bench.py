@@ -1,36 +1,105 @@
-"""Time the product as CPU time on one core, and as a share of FSA-Net's in the same run."""
+"""Measure CPU time on one core, beside the peers in the same run. See docs/benchmarks.md."""
 
 import argparse
 import json
 import platform
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 
 from headpose_ros.cli.text import text_table, within
+from headpose_ros.datasets.canvas import Face
 from headpose_ros.detectors.load import find_yunet, load_detector
 from headpose_ros.errors import InputError
-from headpose_ros.lab.bench import cases, training
+from headpose_ros.lab.bench import cases, footage, training, video
 from headpose_ros.lab.bench.commands import time_commands
 from headpose_ros.lab.bench.fsanet import FsaNet
-from headpose_ros.lab.bench.timing import Case, measure
+from headpose_ros.lab.bench.timing import Case, Row, measure
 
-_QUICK = ("faces", "images", "aliasing", "detectors")
-_SLOW = ("commands", "em", "training")
-Row = dict[str, Any]
+_QUICK = ("clips", "rooms", "faces", "crowd", "attention", "depth")
+_DEFAULT = (*_QUICK, "images", "aliasing", "detectors")
+
+
+class _Bench:
+    """The inputs and peers that the arguments name."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+        self.rounds: int = args.rounds or (5 if args.quick else 21)
+        self.seconds: float = args.seconds or (3.0 if args.quick else 20.0)
+        self.videos = footage.videos_in(args.clips) if args.clips else {}
+        self.takes: list[Face] = footage.takes_of(args.face) if args.face else []
+        self.fsanet = cases.peer_case(FsaNet(args.fsanet), self.takes) if args.fsanet else None
+        self.detector = load_detector(args.detector_model)
+
+    @cached_property
+    def face_mesh(self) -> video.FaceMesh | None:
+        return video.FaceMesh() if find_spec("mediapipe") else None
+
+    def played(self, clips: Mapping[str, video.Footage]) -> list[Row]:
+        plays = 1 if self.args.quick else min(self.rounds, 3)
+        ours = video.Ours(self.detector)
+        return video.video_rows(clips, ours, self.face_mesh, self.seconds, plays)
+
+    def timed(self, work: list[Case]) -> list[Row]:
+        return [asdict(timing) for timing in measure(work, self.fsanet, self.rounds)]
+
+    def added(self, work: list[Case]) -> list[Row]:
+        """With ratios to the first case."""
+        return [asdict(timing) for timing in measure(work[1:], work[0], self.rounds)]
+
+
+def _clips(bench: _Bench) -> list[Row]:
+    rows = bench.played(bench.videos)
+    return rows + video.summary_rows(rows)
+
+
+def _rooms(bench: _Bench) -> list[Row]:
+    rooms = {"still": False, "a moving curtain": True}
+    return bench.played({name: footage.empty_room(rooms[name], bench.seconds) for name in rooms})
+
+
+def _detectors(bench: _Bench) -> list[Row]:
+    detectors = [load_detector("builtin"), bench.detector, load_detector("skin")]
+    return bench.timed(cases.detector_cases(detectors))
+
+
+def _commands(bench: _Bench) -> list[Row]:
+    return [usage._asdict() for usage in time_commands(find_yunet(bench.args.detector_model))]
+
+
+_GROUPS: dict[str, Callable[[_Bench], list[Row]]] = {
+    "clips": _clips,
+    "rooms": _rooms,
+    "faces": lambda bench: bench.timed(cases.face_cases(bench.takes)),
+    "crowd": lambda bench: bench.timed(cases.crowd_cases(bench.takes)),
+    "attention": lambda bench: bench.added(cases.attention_cases(bench.takes)),
+    "depth": lambda bench: bench.added(cases.depth_cases(bench.takes)),
+    "images": lambda bench: bench.timed(cases.image_cases(bench.takes)),
+    "aliasing": lambda _: [{"name": k, "change_deg": v} for k, v in cases.aliasing_deg().items()],
+    "detectors": _detectors,
+    "commands": _commands,
+    "em": lambda _: training.em_rows(),
+    "training": lambda _: training.scaling_rows(),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    slow = [group for group in _GROUPS if group not in _DEFAULT]
     add(
         "groups",
         nargs="*",
         metavar="GROUP",
-        help=f"by default {', '.join(_QUICK)}; on request also {', '.join(_SLOW)}",
+        help=f"by default {', '.join(_DEFAULT)}; on request also {', '.join(slow)}",
     )
+    add("--clips", nargs="+", type=Path, metavar="PATH", help="videos, or folders of them")
+    add("--face", type=Path, metavar="VIDEO", help="the face to time; default: a portrait")
     add(
         "--fsanet",
         nargs=2,
@@ -38,34 +107,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ONNX",
         help="the peer's two files, fsanet-1x1-*.onnx and fsanet-var-*.onnx",
     )
-    add("--detector-model", type=Path, metavar="FILE")
-    add(
-        "--rounds",
-        type=within(1, 1000),
-        default=21,
-        metavar="N",
-        help="turns of each case (default: 21)",
-    )
+    add("--detector-model", type=Path, metavar="FILE", help="YuNet, in place of the shipped one")
+    add("--rounds", type=within(1, 1000), metavar="N", help="turns of each case; default: 21")
+    add("--seconds", type=within(0.1, 3600.0), help="of each clip, at most; default: 20")
+    add("--quick", action="store_true", help=f"5 rounds and 3 seconds of {', '.join(_QUICK)}")
     add("--json", action="store_true", help="print JSON, not tables")
 
 
 def run(args: argparse.Namespace) -> int:
-    if unknown := [group for group in args.groups if group not in (*_QUICK, *_SLOW)]:
-        raise InputError(f"no group {unknown[0]!r}; choose from {', '.join((*_QUICK, *_SLOW))}")
-    peer = cases.peer_case(FsaNet(args.fsanet)) if args.fsanet else None
+    if unknown := [group for group in args.groups if group not in _GROUPS]:
+        raise InputError(f"no group {unknown[0]!r}; choose from {', '.join(_GROUPS)}")
+    if "clips" in args.groups and not args.clips:
+        raise InputError("the group clips needs videos; name them with --clips")
+    usual = [g for g in (_QUICK if args.quick else _DEFAULT) if args.clips or g != "clips"]
+    bench = _Bench(args)
     versions = {
         "machine": platform.machine(),
         "python": platform.python_version(),
         "numpy": np.__version__,
         "opencv": cv2.__version__,
+        "detector": bench.detector.name,
     }
     if not args.json:
         print(", ".join(f"{name} {version}" for name, version in versions.items()))
-        if not peer:
-            print("For ratios, give the peer's files with --fsanet.")
+        if not args.fsanet:
+            print("To compare with FSA-Net, give its files with --fsanet.")
+        if not find_spec("mediapipe"):
+            print('To compare with MediaPipe, run: pip install ".[mediapipe]"')
     results = {}
-    for group in args.groups or _QUICK:
-        results[group] = _rows(group, peer, args)
+    for group in args.groups or usual:
+        results[group] = _GROUPS[group](bench)
         if not args.json:
             print(f"\n{_table(group, results[group])}", flush=True)
     if args.json:
@@ -73,28 +144,14 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _rows(group: str, peer: Case | None, args: argparse.Namespace) -> list[Row]:
-    if group == "commands":
-        return [usage._asdict() for usage in time_commands(find_yunet(args.detector_model))]
-    if group in ("em", "training"):
-        return training.em_rows() if group == "em" else training.scaling_rows()
-    if group == "aliasing":
-        return [{"name": name, "change_deg": deg} for name, deg in cases.aliasing_deg().items()]
-    if group == "detectors":
-        work = cases.detector_cases([load_detector(), load_detector(args.detector_model)])
-    else:
-        work = cases.face_cases() if group == "faces" else cases.image_cases()
-    return [asdict(timing) for timing in measure(work, peer, args.rounds)]
-
-
 def _table(title: str, rows: list[Row]) -> str:
     """With a column for each figure that some row has."""
-    columns = [
-        key for key in rows[0] if key != "name" and any(row[key] is not None for row in rows)
-    ]
-    cells = [[row["name"], *(_figure(row[key]) for key in columns)] for row in rows]
-    return text_table([title, *columns], cells)
+    keys = {key: None for row in rows for key in row if key != "name" and row[key] is not None}
+    cells = [[row["name"], *(_figure(row.get(key)) for key in keys)] for row in rows]
+    return text_table([title, *keys], cells)
 
 
 def _figure(value: float | None) -> str:
-    return "" if value is None else f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
+    if value is None:
+        return ""
+    return f"{value:.0f}" if isinstance(value, int) or value >= 99.95 else f"{value:#.3g}"

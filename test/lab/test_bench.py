@@ -48,7 +48,7 @@ def test_without_the_peer_the_table_says_how_to_add_it(capsys):
     assert main(["bench", "faces", "--rounds", "1"]) == 0
     printed = capsys.readouterr().out
     assert "--fsanet" in printed
-    assert "GLLiM, one pass" in printed
+    assert "Tracker.update, 1 face" in printed
 
 
 def test_the_peer_sees_a_turned_head(fsanet_files, shared):

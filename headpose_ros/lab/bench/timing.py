@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 import cv2
 from threadpoolctl import threadpool_limits
 from tqdm import trange
 
+Row = dict[str, Any]
+"""A line of a table: its name, and figures."""
 _TURN_S, _TURN_CALLS = 0.01, 3
 
 

@@ -16,9 +16,8 @@ from headpose_ros.errors import needs_extra
 from headpose_ros.estimators.gllim import em
 from headpose_ros.estimators.gllim.forward import Gllim, Mixture
 from headpose_ros.lab.bench.commands import run_command, write_dataset
-from headpose_ros.lab.bench.timing import one_thread
+from headpose_ros.lab.bench.timing import Row, one_thread
 
-Row = dict[str, Any]
 PAPER_SIZE = (2600, 1856, 5, 50)
 """N, D, L and K of one fold on Pointing'04."""
 _TIMED_ITERATIONS = 3
