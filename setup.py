@@ -23,6 +23,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/hook", ["resource/commands.dsv"]),
         (f"share/{NAME}/launch", ["launch/headpose.launch.py"]),
         (f"share/{NAME}/config", sorted(map(str, Path("config").iterdir()))),
     ],
@@ -50,7 +51,7 @@ setup(
         "xllim": ["xllim==2.0.11"],  # apart from bench, since it needs NumPy 2
         "mediapipe": [MEDIAPIPE],  # apart from bench, since it brings a second OpenCV
         "teacher": TEACHER,
-        "recipe": [*TEACHER, "onnx>=1.14", "torch>=2.1"],
+        "recipe": [*TEACHER, "torch>=2.1"],
         "test": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
     },
     entry_points={
