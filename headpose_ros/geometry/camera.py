@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from math import isfinite, radians, sqrt, tan
+from math import atan2, cos, hypot, isfinite, pi, radians, sin, sqrt, tan
 
-import cv2
 import numpy as np
 
-from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.rotations import Vector
 
 ASSUMED_FIELD_OF_VIEW_DEG = 60.0
 _COEFFICIENT_COUNTS = {False: (0, 4, 5, 8, 12, 14), True: (0, 4)}
+_NUDGE = 1e-6
+_MAX_NEWTON_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -60,35 +60,80 @@ class Camera:
         return replace(self, fx=self.fx * x, fy=self.fy * y, cx=self.cx * x, cy=self.cy * y)
 
     def ray(self, u: float, v: float) -> Vector:
-        """The unit vector towards what a pixel shows."""
-        x, y = (u - self.cx) / self.fx, (v - self.cy) / self.fy
-        if self.distortion or self.fisheye:
-            lens = cv2.fisheye if self.fisheye else cv2
-            true_x, true_y = lens.undistortPoints(np.array([[[u, v]]], float), *self._lens).flat
-            if abs(true_x) + abs(true_y) < 1e3:  # outside its calibrated field, the model diverges
-                x, y = float(true_x), float(true_y)
+        """The unit vector towards what a pixel shows. A fisheye may see behind its own plane."""
+        x, y, _ = self._undistort(u, v)
+        if self.fisheye:
+            angle = hypot(x, y) or _NUDGE
+            return (x * sin(angle) / angle, y * sin(angle) / angle, cos(angle))
         z = 1 / sqrt(x * x + y * y + 1)
         return (x * z, y * z, z)
 
     def project(self, point: Sequence[float]) -> tuple[float, float]:
-        """The pixel that shows a point in front of the lens."""
-        if self.distortion or self.fisheye:
-            lens, still = cv2.fisheye if self.fisheye else cv2, np.zeros(3)
-            u, v = lens.projectPoints(np.array([[point]], float), still, still, *self._lens)[0].flat
-            return (float(u), float(v))
+        """The pixel that shows a point. Unless the lens is a fisheye, it must lie in front."""
         x, y, z = point
-        return (self.cx + self.fx * x / z, self.cy + self.fy * y / z)
+        off_axis = hypot(x, y) or _NUDGE
+        scale = atan2(off_axis, z) / off_axis if self.fisheye else 1 / z
+        x, y = self._distort(x * scale, y * scale) if self.distortion else (x * scale, y * scale)
+        return (self.cx + self.fx * x, self.cy + self.fy * y)
 
     def pixels_per_radian(self, u: float, v: float) -> float:
         """How large a small, distant disc looks at this pixel: the root of the area's scale."""
-        x, y, z = self.ray(u, v)
-        if not (self.distortion or self.fisheye):
-            return sqrt(self.fx * self.fy / z**3)
-        centre = np.array([x, y, z])
-        across, down = self.ray(u + 1, v) - centre, self.ray(u, v + 1) - centre
-        return float((across @ across * (down @ down) - (across @ down) ** 2) ** -0.25)
+        x, y, area = self._undistort(u, v)
+        if self.fisheye:
+            angle = min(hypot(x, y), pi - 0.01) or _NUDGE
+            area *= angle / sin(angle)
+        else:
+            area *= (x * x + y * y + 1) ** 1.5
+        return sqrt(self.fx * self.fy * area)
+
+    def _undistort(self, u: float, v: float) -> tuple[float, float, float]:
+        """Invert `_distort` at a pixel by Newton's method. Also, how much it enlarges areas there.
+
+        OpenCV's own inverse is slower for one point, and stops short of a fisheye's rim.
+        """
+        x = seen_x = (u - self.cx) / self.fx
+        y = seen_y = (v - self.cy) / self.fy
+        if not self.distortion:
+            return x, y, 1.0
+        best, least_miss = (x, y, 1.0), 1e3
+        for _ in range(_MAX_NEWTON_STEPS):
+            p, q = self._distort(x, y)
+            px, qx = self._distort(x + _NUDGE, y)
+            py, qy = self._distort(x, y + _NUDGE)
+            px, qx, py, qy = px - p, qx - q, py - p, qy - q
+            determinant, miss = px * qy - py * qx, hypot(p - seen_x, q - seen_y)
+            if not (determinant > 0 and miss < least_miss):
+                # Outside its calibrated field the model folds over. Go halfway back.
+                x, y = (
+                    ((x + best[0]) / 2, (y + best[1]) / 2) if least_miss < 1e3 else (x / 2, y / 2)
+                )
+                continue
+            best, least_miss = (x, y, determinant / _NUDGE**2), miss
+            if miss < 1e-5:
+                break
+            x -= _NUDGE * (qy * (p - seen_x) - py * (q - seen_y)) / determinant
+            y -= _NUDGE * (px * (q - seen_y) - qx * (p - seen_x)) / determinant
+        return best
+
+    def _distort(self, x: float, y: float) -> tuple[float, float]:
+        """OpenCV's lens models. (x, y) is as long as the ray's tangent, or a fisheye's angle."""
+        r2 = x * x + y * y
+        if self.fisheye:
+            k1, k2, k3, k4 = self.distortion
+            radial = 1 + r2 * (k1 + r2 * (k2 + r2 * (k3 + r2 * k4)))
+            return x * radial, y * radial
+        k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4, tilt_x, tilt_y = self._coefficients
+        radial = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
+        radial /= 1 + r2 * (k4 + r2 * (k5 + r2 * k6)) or _NUDGE
+        x, y = (
+            x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x) + r2 * (s1 + r2 * s2),
+            y * radial + 2 * p2 * x * y + p1 * (r2 + 2 * y * y) + r2 * (s3 + r2 * s4),
+        )
+        if tilt_x or tilt_y:
+            w = x * sin(tilt_y) + (cos(tilt_x) - y * sin(tilt_x)) * cos(tilt_y)
+            return x * cos(tilt_x) / w, (y * cos(tilt_y) - x * sin(tilt_x) * sin(tilt_y)) / w
+        return x, y
 
     @cached_property
-    def _lens(self) -> tuple[Array, Array]:
-        matrix = np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
-        return matrix, np.array(self.distortion or (0.0,) * 4)
+    def _coefficients(self) -> tuple[float, ...]:
+        return (*self.distortion, *[0.0] * (14 - len(self.distortion)))
