@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,44 @@ from headpose_ros.errors import InputError
 MAX_BYTES = 1 << 20
 _MAX_ENTRIES = 50_000  # YAML aliases can make a small file expand without bound.
 _SECTION = "ros__parameters"
+_TRUTHS = {
+    spelling: truth
+    for truth, words in ((True, "y yes true on"), (False, "n no false off"))
+    for word in words.split()
+    for spelling in (word, word.title(), word.upper())
+}
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML as ROS reads it, where 1e-3 is a number."""
+    """YAML as ROS reads it: 1e-3 is a number and y is true, but 12:30 and 2024-01-31 are text."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        plain = kind is yaml.ScalarNode and implicit[0] and value not in ("", "<<")
+        return "!plain" if plain else super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
 
 
-_Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?[\d.]+[eE][-+]?\d+$"), list("-+0123456789.")
-)
+def _plain_value(_: Any, node: Any) -> object:
+    text: str = node.value
+    if text in _TRUTHS:
+        return _TRUTHS[text]
+    if re.fullmatch(r"[-+]?0[0-7]+", text):
+        return int(text, 8)
+    if "_" not in text:
+        with suppress(ValueError):
+            return int(text, 0)
+        with suppress(ValueError):
+            return float(text)
+    return text
+
+
+_Loader.add_constructor("!plain", _plain_value)
+
+
+def parse_yaml(content: str | bytes, source: object) -> Any:
+    try:
+        return yaml.load(content, _Loader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
 def read_parameter_file(path: str | Path, node: str = "headpose") -> dict[str, object]:
@@ -67,15 +97,14 @@ def _entries(path: Path) -> list[tuple[tuple[str, ...], object]]:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path} is too large for a parameter file (over {MAX_BYTES} bytes)")
-        tree = yaml.load(content, _Loader) or {}
-        if not isinstance(tree, dict):
-            raise InputError(f"{path} is not a parameter file: expected 'name: value' lines")
-        return list(walk(tree, ()))
-    except InputError:
-        raise
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is too large for a parameter file (over {MAX_BYTES} bytes)")
+    tree = parse_yaml(content, path) or {}
+    if not isinstance(tree, dict):
+        raise InputError(f"{path} is not a parameter file: expected 'name: value' lines")
+    try:
+        return list(walk(tree, ()))
+    except RecursionError:
+        raise InputError(f"{path} is not valid YAML: a section holds itself") from None

@@ -10,7 +10,7 @@ from headpose_ros.estimators.options import EstimatorOptions
 from headpose_ros.options import Value
 from headpose_ros.pipeline.node_options import NodeOptions
 from headpose_ros.pipeline.options import PipelineOptions
-from headpose_ros.pipeline.parameter_file import read_parameter_file
+from headpose_ros.pipeline.parameter_file import parse_yaml, read_parameter_file
 from headpose_ros.tracking.options import TrackerOptions
 
 PARAMETERS = {
@@ -21,6 +21,7 @@ PARAMETERS = {
 
 # ROS gives these to every node, so they may stand in any parameter file.
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+_MAX_WARNINGS = 100
 
 
 class Settings(Mapping[str, Any]):
@@ -32,10 +33,8 @@ class Settings(Mapping[str, Any]):
         for name, value in (values or {}).items():
             if name in PARAMETERS:
                 self._values[name] = PARAMETERS[name].validate(value)
-            elif name.partition(".")[0] not in _ROS_OWN:
-                close = difflib.get_close_matches(name, PARAMETERS, n=1)
-                hint = f": did you mean '{close[0]}'?" if close else ""
-                raise InputError(f"there is no parameter '{name}'{hint}")
+            elif complaint := _complaint(name):
+                raise InputError(complaint)
 
     @classmethod
     def from_file(cls, path: str | Path, node: str = "headpose") -> "Settings":
@@ -58,3 +57,40 @@ class Settings(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._values)
+
+
+def from_overrides(values: Mapping[str, object]) -> tuple[Settings, list[str]]:
+    """Settings, and a warning for each unknown name: a file keyed `/**` may serve other nodes."""
+    known = {name: value for name, value in values.items() if name in PARAMETERS}
+    unknown = [name for name in values if name not in known]
+    return Settings(known), [*filter(None, map(_complaint, unknown[:_MAX_WARNINGS]))]
+
+
+def read_settings(path: str | Path, node: str = "headpose") -> tuple[Settings, list[str]]:
+    """What the node makes of a ROS 2 parameter file: its settings, and its warnings."""
+    values = read_parameter_file(path, node)
+    try:
+        settings, warnings = from_overrides(values)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return settings, [f"{path}: {warning}" for warning in warnings]
+
+
+def parse_assignment(text: str) -> tuple[str, object]:
+    """NAME=VALUE or ROS's NAME:=VALUE. The value is read as in a file; text needs no quotes."""
+    name, equals, written = text.partition("=")
+    name = name.removesuffix(":").strip()
+    if not equals:
+        raise InputError(f"a parameter is set as NAME=VALUE, not {text!r}")
+    is_text = name in PARAMETERS and isinstance(PARAMETERS[name].default, str)
+    if is_text and not written.startswith(("'", '"')):
+        return name, written
+    return name, parse_yaml(written, f"the value of '{name}'")
+
+
+def _complaint(unknown: str) -> str:
+    if unknown.partition(".")[0] in _ROS_OWN:
+        return ""
+    close = difflib.get_close_matches(unknown[:200], PARAMETERS, n=1)
+    hint = f": did you mean '{close[0]}'?" if close else ""
+    return f"there is no parameter '{unknown:.200}'{hint}"

@@ -1,18 +1,20 @@
 import contextlib
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from headpose_ros.errors import InputError
-from headpose_ros.pipeline.settings import PARAMETERS, Settings
+from headpose_ros.pipeline.parameter_file import parse_yaml
+from headpose_ros.pipeline.settings import PARAMETERS, Settings, parse_assignment, read_settings
 from headpose_ros.pipeline.targets import Target, parse_targets
 
 
 def load(tmp_path, content):
     path = tmp_path / "params.yaml"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return Settings.from_file(path)
+    return read_settings(path)[0]
 
 
 def test_every_default_passes_its_own_check():
@@ -52,7 +54,7 @@ def test_a_later_section_wins(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("/**: {ros__parameters: {methd: gllim}}", "params.yaml.*'methd'.*did you mean 'method'"),
+        ("/**: {ros__parameters: {method: cnn}}", "params.yaml.*'method' cannot be 'cnn'"),
         ("other: {ros__parameters: {method: gllim}}", "no section.*only other"),
         ("/**: {ros__parameters: {max_faces: 2}, method: gllim}", "method.*not indented"),
         ("/**:\n  ros__parameters:\n  method: sflpf", "method.*not indented"),
@@ -125,3 +127,43 @@ def test_targets():
         Target("me", "base_link", (0, 0, 0)),
         Target("door", "map", (1, -2, 1.5)),
     ]
+
+
+def test_other_nodes_names_in_a_shared_file_are_warned_of_and_the_rest_is_taken(tmp_path):
+    path = tmp_path / "params.yaml"
+    path.write_text("/**: {ros__parameters: {methd: a, fps: 30, max_faces: 2, use_sim_time: y}}")
+    settings, [misspelt, foreign] = read_settings(path)
+    assert settings == Settings({"max_faces": 2})
+    assert re.search("params.yaml.*'methd'.*did you mean 'method'", misspelt)
+    assert foreign.endswith("'fps'")
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "value"),
+    [
+        ("box_correction.tolerance=1e-3", "box_correction.tolerance", 0.001),
+        ("mirrored:=Y", "mirrored", True),
+        ("detection_classes=[face, 15]", "detection_classes", ["face", 15]),
+        ("id_prefix=no", "id_prefix", "no"),
+        ("id_prefix:='no'", "id_prefix", "no"),
+        ("fixed_frame=", "fixed_frame", ""),
+    ],
+)
+def test_an_assignment(text, name, value):
+    assert parse_assignment(text) == (name, value)
+
+
+def test_values_are_read_as_ros_reads_them(tmp_path):
+    rclpy = pytest.importorskip("rclpy")
+    texts = "1e-3 1.e2 .5 +2 -0.0 010 0x1F 09 1_000 12:30 2024-01-31 y No OFF tRUE null '7' 1e a"
+    lines = "".join(f"    p{n}: {text}\n" for n, text in enumerate(texts.split()))
+    (tmp_path / "p.yaml").write_text(f"/**:\n  ros__parameters:\n{lines}")
+    context = rclpy.Context()
+    rclpy.init(args=["--ros-args", "--params-file", str(tmp_path / "p.yaml")], context=context)
+    node = rclpy.create_node(
+        "reader", context=context, automatically_declare_parameters_from_overrides=True
+    )
+    theirs = [node.get_parameter(f"p{n}").value for n in range(len(texts.split()))]
+    node.destroy_node()
+    context.shutdown()
+    assert [repr(parse_yaml(text, "")) for text in texts.split()] == [*map(repr, theirs)]
