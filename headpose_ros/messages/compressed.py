@@ -1,5 +1,6 @@
-"""JPEG and PNG buffers: their size before decoding, and a frame that decodes colour on demand."""
+"""JPEG, PNG and TIFF: their size before decoding, and a frame that decodes colour on demand."""
 
+import io
 import struct
 
 import cv2
@@ -15,7 +16,7 @@ _MAX_SEGMENTS = 1000
 
 
 def encoded_size(data: bytes, description: str) -> tuple[int, int]:
-    """The width and height that a whole JPEG or PNG claims, read from its header alone."""
+    """The width and height that a whole image claims, read from its header alone."""
     if data.startswith(b"\xff\xd8"):
         return _jpeg_size(data)
     if data.startswith(_PNG_START):
@@ -23,10 +24,20 @@ def encoded_size(data: bytes, description: str) -> tuple[int, int]:
             raise InputError("the PNG image is broken: it is cut off")
         width, height = struct.unpack_from(">II", data, 16)
         return width, height
+    if data.startswith((b"II*\0", b"MM\0*")):
+        return _tiff_size(data)
     raise InputError(
-        f"the compressed image ({len(data)} bytes, format {description[:60]!r}) "
-        "is neither JPEG nor PNG"
+        f"the compressed image of format {description[:60]!r} is neither JPEG nor PNG nor TIFF"
     )
+
+
+def _tiff_size(data: bytes) -> tuple[int, int]:
+    from PIL.TiffImagePlugin import TiffImageFile
+
+    try:
+        return TiffImageFile(io.BytesIO(data)).size
+    except (SyntaxError, OSError, ValueError):
+        raise InputError("the TIFF image is broken: it has no valid header") from None
 
 
 def _jpeg_size(data: bytes) -> tuple[int, int]:
@@ -80,6 +91,6 @@ class DecodedFrame(Frame):
         # The intrinsics describe the pixels as stored, whatever EXIF says.
         flags = mode | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
         pixels = cv2.imdecode(self._buffer, flags)
-        if pixels is None:
+        if pixels is None or pixels.dtype.char not in "BH":
             raise InputError("the compressed image is broken: it cannot be decoded")
         return ArrayFrame(pixels, self._red_first)

@@ -21,7 +21,9 @@ _PACKED = {
     f"{order}{8 * size}": ("m" if order == "mono" else order, size)
     for order in ("mono", "bgr", "rgb", "bgra", "rgba")
     for size in (1, 2)
-} | {"8uc1": ("m", 1), "8uc3": ("bgr", 1), "8uc4": ("bgra", 1), "16uc3": ("bgr", 2)}
+}
+_PACKED |= {f"{order}8": (order, 1) for order in ("bgrx", "xrgb", "argb")}
+_PACKED |= {"8uc1": ("m", 1), "8uc3": ("bgr", 1), "8uc4": ("bgra", 1), "16uc3": ("bgr", 2)}
 # ROS names a Bayer pattern by its top left corner, OpenCV by its second row and column.
 _BAYER = {
     f"bayer_{pattern}{8 * size}": (code, size)
@@ -63,7 +65,7 @@ def _raw_frame(message: Any) -> Frame:
     if encoding in _PACKED:
         order, size = _PACKED[encoding]
         pixels = _view(message, height, message.step, len(order), size)
-        return ArrayFrame(pixels, red_first=order.startswith("rgb"))
+        return ArrayFrame(pixels[..., 1:] if order[0] in "ax" else pixels, "rgb" in order)
     if encoding in _BAYER:
         code, size = _BAYER[encoding]
         return BayerFrame(ArrayFrame(_view(message, height, message.step, 1, size)), code)
@@ -82,9 +84,18 @@ def _raw_frame(message: Any) -> Frame:
         rows = _view(message, height * 3 // 2, step, 1, 1)[..., 0]
         u, v = map(_SEMI_PLANAR[encoding].index, "uv")
         return YuvFrame(rows[:height], rows[height:, u::2], rows[height:, v::2])
+    if encoding == "nv24":
+        step = width if len(message.data) == message.step * height else message.step
+        rows = _view(message, 3 * height, step, 1, 1)
+        # Each row of chroma is twice as long as one of luma. Every other one is read.
+        strides = (4 * step, 4, 1)
+        chroma = np.lib.stride_tricks.as_strided(
+            rows[height:], ((height + 1) // 2, (width + 1) // 2, 2), strides
+        )
+        return YuvFrame(rows[:height, :, 0], chroma[..., 0], chroma[..., 1])
     raise InputError(
         f"image encoding {message.encoding[:40]!r} is not supported; "
-        "use mono, bgr(a), rgb(a), Bayer, yuv422, yuyv, nv12 or nv21"
+        "use mono, bgr(a), rgb(a), Bayer, yuv422, yuyv, nv12, nv21 or nv24"
     )
 
 
@@ -110,13 +121,13 @@ def _view(message: Any, rows: int, step: int, channels: int, size: int) -> Array
 
 
 def _compressed_frame(message: Any) -> Frame:
-    # image_transport writes "<original encoding>; <codec> compressed <stored encoding>".
-    description = message.format.lower()
-    original = description.partition(";")[0].strip()
+    # image_transport writes "<original encoding>; <codec> compressed <stored encoding>",
+    # and leaves the last out for TIFF and for mosaics, which it stores as they are.
+    original, _, rest = message.format.lower().partition(";")
+    stored = rest.partition("compressed")[2].strip()
+    if not stored and ("tiff" in rest or original in _BAYER):
+        stored = original
     data = bytes(message.data)
-    width, height = encoded_size(data, message.format)
-    check_size(width, height)
-    frame = DecodedFrame(data, red_first="compressed rgb" in description)
-    if original in _BAYER and "compressed bgr" not in description:
-        return BayerFrame(frame, _BAYER[original][0])
-    return frame
+    check_size(*encoded_size(data, message.format))
+    frame = DecodedFrame(data, red_first=stored.startswith("rgb"))
+    return BayerFrame(frame, _BAYER[stored][0]) if stored in _BAYER else frame

@@ -19,6 +19,8 @@ from headpose_ros.messages.images import frame_of
 PICTURE = PORTRAIT.image[:240, 100:380]
 BOX = (PORTRAIT.box.x - 100, *PORTRAIT.box[1:])
 JPEG, PNG = compressed_message(PICTURE).data, compressed_message(PICTURE, "png").data
+GREY = cv2.cvtColor(PICTURE, cv2.COLOR_BGR2GRAY)
+MOSAIC = np.frombuffer(raw_message(PICTURE, "bayer_grbg8").data, np.uint8).reshape(240, -1)
 MESSAGES = {name: raw_message(PICTURE, name, padding=3, big_endian=True) for name in RAW_ENCODINGS}
 MESSAGES |= {f"{name} tight": raw_message(PICTURE, name) for name in RAW_ENCODINGS}
 MESSAGES |= {
@@ -30,10 +32,16 @@ MESSAGES |= {
     "png with alpha": compressed_message(cv2.cvtColor(PICTURE, cv2.COLOR_BGR2BGRA), "png"),
     "16-bit png": compressed_message(PICTURE.astype(np.uint16) * 257, "png"),
     "bayer png": compressed_message(
-        np.frombuffer(raw_message(PICTURE, "bayer_grbg8").data, np.uint8).reshape(240, -1),
+        MOSAIC,
         "png",
         "bayer_grbg8; png compressed ",
     ),
+    "bayer jpeg": compressed_message(MOSAIC, "jpeg", "bayer_grbg8; jpeg compressed bayer_grbg8"),
+    "bayer jpeg, Humble": compressed_message(MOSAIC, "jpeg", "bayer_grbg8; jpeg compressed "),
+    "mono jpeg of a mosaic": compressed_message(GREY, "jpeg", "bayer_rggb8; jpeg compressed mono8"),
+    "mono jpeg of yuyv": compressed_message(GREY, "jpeg", "yuv422_yuy2; jpeg compressed mono8"),
+    "camera_ros": compressed_message(PICTURE, "jpeg", "jpg"),
+    "tiff": compressed_message(PICTURE[..., ::-1], "tiff", "rgb8; tiff compressed "),
 }
 
 
@@ -116,9 +124,16 @@ def test_a_sensor_that_fills_only_the_low_bits_keeps_its_contrast(bits):
     assert cv2.absdiff(whole(frame.grey), grey).max() <= 1
 
 
-def test_nv12_whose_step_counts_the_chroma_too():
-    tight = MESSAGES["nv12 tight"]
-    frame = frame_of(changed(tight, step=tight.step * 3 // 2))
+def test_grey_that_was_made_from_a_mosaic_is_not_demosaiced_again():
+    message = MESSAGES["mono jpeg of a mosaic"]
+    expected = cv2.imdecode(np.frombuffer(message.data, np.uint8), cv2.IMREAD_GRAYSCALE)
+    assert np.array_equal(whole(frame_of(message).grey), expected)
+
+
+@pytest.mark.parametrize(("name", "halves"), [("nv12", 3), ("nv24", 6)])
+def test_planes_whose_step_counts_the_chroma_too(name, halves):
+    tight = MESSAGES[f"{name} tight"]
+    frame = frame_of(changed(tight, step=tight.step * halves // 2))
     assert np.array_equal(whole(frame.bgr), whole(frame_of(tight).bgr))
 
 
@@ -183,7 +198,7 @@ def test_fuzzed_raw_images(encoding, sizes, big_endian, length):
 
 @settings(max_examples=400)
 @given(
-    st.sampled_from(["jpeg", "png"]),
+    st.sampled_from(["jpeg", "png", "tiff"]),
     st.sampled_from(["", "rgb8; jpeg compressed rgb8", "bayer_rggb8; png compressed"]),
     st.lists(st.tuples(st.integers(0, 700), st.binary(max_size=3)), max_size=4),
 )

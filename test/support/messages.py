@@ -10,8 +10,10 @@ PACKED = ("mono", "bgr", "rgb", "bgra", "rgba")
 RAW_ENCODINGS = (
     *(f"{name}{bits}" for name in (*PACKED, *BAYER) for bits in (8, 16)),
     *("8UC1", "8UC3", "8UC4", "16UC3", "yuv422", "yuv422_yuy2", "yuyv", "uyvy", "nv12", "nv21"),
+    *("nv24", "bgrx8", "xrgb8", "argb8"),
 )
 _ALIASES = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8", "16UC3": "bgr16"}
+_ALIASES |= {"bgrx8": "bgra8", "xrgb8": "argb8"}
 
 
 def raw_message(bgr, encoding, padding=0, big_endian=False):
@@ -20,7 +22,12 @@ def raw_message(bgr, encoding, padding=0, big_endian=False):
     if samples.dtype == np.uint16:
         samples = samples.astype(">u2" if big_endian else "<u2")
     rows = np.ascontiguousarray(samples).reshape(len(samples), -1).view(np.uint8)
-    rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=255)
+    if encoding == "nv24":  # a row of chroma is twice as long, its padding too
+        luma, chroma = rows[: len(bgr)], rows[len(bgr) :].reshape(len(bgr), -1)
+        chroma = np.pad(chroma, ((0, 0), (0, 2 * padding))).reshape(2 * len(bgr), -1)
+        rows = np.vstack([np.pad(luma, ((0, 0), (0, padding))), chroma])
+    else:
+        rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=255)
     return SimpleNamespace(
         height=bgr.shape[0],
         width=bgr.shape[1],
@@ -48,7 +55,7 @@ def _samples(bgr, encoding):
             cells = np.s_[place // 2 :: 2, place % 2 :: 2]
             mosaic[cells] = planes[colour][cells]
         return mosaic
-    if encoding[:-1] in PACKED:
+    if encoding[:-1] in (*PACKED, "argb"):
         return np.dstack([planes[colour] for colour in encoding[:-1]])
     height, width = bgr.shape[:2]
     planar = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420)
@@ -56,5 +63,8 @@ def _samples(bgr, encoding):
     chroma = np.dstack([v, u] if encoding == "nv21" else [u, v]).reshape(height // 2, width)
     if encoding in ("nv12", "nv21"):
         return np.vstack([luma, chroma])
+    if encoding == "nv24":
+        full = np.dstack([u, v]).repeat(2, axis=0).repeat(2, axis=1)
+        return np.vstack([luma, full.reshape(2 * height, width)])
     pair = [luma, chroma.repeat(2, axis=0)]
     return np.dstack(pair if encoding in ("yuyv", "yuv422_yuy2") else pair[::-1])
