@@ -3,16 +3,22 @@
 Bags from ROS 1 and early ROS 2 name a few fields differently; those names are read too.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Quaternion, Vector
+from headpose_ros.pipeline.intrinsics import Calibration
 from headpose_ros.pipeline.pipeline import Pipeline
 
 CAMERA_TYPE = "sensor_msgs/msg/CameraInfo"
-FACE_TYPES = ("vision_msgs/msg/Detection2DArray", "sensor_msgs/msg/RegionOfInterest")
+FACE_TYPES = (
+    "vision_msgs/msg/Detection2DArray",
+    "yolo_msgs/msg/DetectionArray",
+    "sensor_msgs/msg/RegionOfInterest",
+)
 TF_TYPE = "tf2_msgs/msg/TFMessage"
 
 
@@ -29,20 +35,25 @@ def quaternion_of(message: Any) -> Quaternion:
     return (message.x, message.y, message.z, message.w)
 
 
-def camera_of(info: Any) -> tuple[Camera | None, int, int]:
-    """A `CameraInfo`'s intrinsics, None if unusable, and the image size that they describe."""
-    k, d = (info.k, info.d) if hasattr(info, "k") else (info.K, info.D)
+def camera_of(info: Any) -> Calibration:
+    k, d, p = (info.k, info.d, info.p) if hasattr(info, "k") else (info.K, info.D, info.P)
     width, height, left, top = info.width, info.height, 0, 0
     roi = info.roi
     if roi.width and roi.height:  # The image is this part of the calibrated one.
         width, height, left, top = roi.width, roi.height, roi.x_offset, roi.y_offset
     fisheye = info.distortion_model in ("equidistant", "fisheye")
     # Some drivers pad the fisheye's four coefficients to the usual five or eight.
-    distortion = d[:4] if fisheye else d
+    raw = _camera(k[0], k[4], k[2] - left, k[5] - top, d[:4] if fisheye else d, fisheye)
+    rectified = _camera(p[0], p[5], p[2] - left, p[6] - top)
+    pinhole = _camera(k[0], k[4], k[2] - left, k[5] - top)  # for a driver that leaves P empty
+    return Calibration(raw, width, height, rectified or pinhole, info.header.frame_id)
+
+
+def _camera(*intrinsics: Any) -> Camera | None:
     try:
-        return Camera(k[0], k[4], k[2] - left, k[5] - top, distortion, fisheye), width, height
+        return Camera(*intrinsics)
     except InputError:
-        return None, width, height
+        return None
 
 
 def transforms_of(message: Any) -> list[tuple[str, str, int, Vector, Quaternion]]:
@@ -68,14 +79,14 @@ def feed_transforms(pipeline: Pipeline, message: Any, static: bool = False) -> N
 
 
 def feed_faces(pipeline: Pipeline, message: Any) -> None:
-    """Take a `Detection2DArray`, or a `RegionOfInterest`: one face in the newest image, or none."""
+    """Take a list of detections, or a `RegionOfInterest`: one face in the newest image, or none."""
     if not hasattr(message, "detections"):
         box = Box(message.x_offset, message.y_offset, message.width, message.height)
         pipeline.add_detections(0, [box] if box.width and box.height else [])
         return
     detections = message.detections
     stamp = stamp_ns(message.header)
-    if not stamp and detections:  # Some detectors stamp only the items.
+    if not stamp and detections and hasattr(detections[0], "header"):  # Some stamp only the items.
         stamp = stamp_ns(detections[0].header)
     hypotheses = [_best_hypothesis(each) for each in detections]
     pipeline.add_detections(
@@ -89,11 +100,14 @@ def feed_faces(pipeline: Pipeline, message: Any) -> None:
 
 def box_of(bbox: Any) -> Box:
     centre = getattr(bbox.center, "position", bbox.center)
-    return Window(centre.x, centre.y, bbox.size_x, bbox.size_y).box
+    size = (bbox.size.x, bbox.size.y) if hasattr(bbox, "size") else (bbox.size_x, bbox.size_y)
+    return Window(centre.x, centre.y, *size).box
 
 
 def _best_hypothesis(detection: Any) -> tuple[float, str]:
     """Score and class. A detection that states none is taken at its word."""
+    if hasattr(detection, "class_name"):  # yolo_msgs
+        return detection.score, detection.class_name
     return max(
         (
             (result.hypothesis.score, result.hypothesis.class_id)
@@ -103,3 +117,16 @@ def _best_hypothesis(detection: Any) -> tuple[float, str]:
         ),
         default=(1.0, ""),
     )
+
+
+class Input(NamedTuple):
+    """A topic beside the images: its message types, and what hands a message to the pipeline."""
+
+    types: tuple[str, ...]
+    feed: Callable[[Pipeline, Any], None]
+
+
+INPUTS = {
+    "camera_info": Input((CAMERA_TYPE,), feed_camera),
+    "faces": Input(FACE_TYPES, feed_faces),
+}

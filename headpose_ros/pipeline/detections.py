@@ -64,10 +64,17 @@ class DetectionInbox:
             return None
         far = stamp_s and due.stamp_s and abs(due.stamp_s - stamp_s) > MAX_GAP_S
         self._problems.note("stamps", _OTHER_CLOCK if far else "")
-        sx, sy = self.options.detection_scale_x, self.options.detection_scale_y
-        sx, sy = (width, height) if self._normalised else (sx, sy or sx)
-        boxes = [(x * sx, y * sy, w * sx, h * sy) for x, y, w, h in due.boxes]
+        options = self.options
+        left, top = options.detection_offset_x, options.detection_offset_y
+        sx, sy = options.detection_scale_x, options.detection_scale_y or options.detection_scale_x
+        if self._normalised:
+            left, top, sx, sy = 0, 0, width, height
+        boxes = [(left + x * sx, top + y * sy, w * sx, h * sy) for x, y, w, h in due.boxes]
         return Detections(due.stamp_s or stamp_s, boxes, due.ids)
+
+    def holds(self, stamp_s: float) -> bool:
+        """Whether boxes wait that are stamped for just this image."""
+        return any(each.stamp_s == stamp_s and len(each.boxes) for each in self._waiting)
 
     def clear(self) -> None:
         self._waiting.clear()

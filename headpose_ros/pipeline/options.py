@@ -24,14 +24,25 @@ class PipelineOptions(Options):
     )
     detection_scale_x: float = option(
         1.0,
-        "The image's width over the width of the image that the detector saw.",
+        "Multiplies incoming boxes: the image's pixels for each of the detector's.",
         limits=(0.01, 16384.0),
     )
     detection_scale_y: float = option(
         0.0, "The same for the height; 0 follows detection_scale_x.", limits=(0.0, 16384.0)
     )
+    detection_offset_x: float = option(
+        0.0,
+        "Where the crop that the detector saw begins in the image, in pixels from the left.",
+        limits=(-16384.0, 16384.0),
+    )
+    detection_offset_y: float = option(0.0, "The same from the top.", limits=(-16384.0, 16384.0))
     keep_detection_ids: bool = option(
         False, "Name faces by the ids of incoming detections, if those tell people apart."
+    )
+    intrinsics: str = option(
+        "auto",
+        "raw uses CameraInfo's K and D, rectified its P; auto goes by the image topic's name.",
+        choices=("auto", "raw", "rectified"),
     )
     primary: str = option(
         "nearest",

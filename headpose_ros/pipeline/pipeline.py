@@ -7,17 +7,18 @@ from headpose_ros.detectors.load import load_detector
 from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.options import EstimatorOptions
 from headpose_ros.features.frame import Frame
-from headpose_ros.geometry.camera import Camera
 from headpose_ros.pipeline.detections import DetectionInbox
-from headpose_ros.pipeline.intrinsics import Calibration, camera_for
+from headpose_ros.pipeline.intrinsics import Intrinsics, names_rectified
 from headpose_ros.pipeline.options import PipelineOptions
 from headpose_ros.pipeline.places import Places
 from headpose_ros.pipeline.primary import SteadyChoice, eccentricity, remoteness
 from headpose_ros.pipeline.problems import Problems
-from headpose_ros.pipeline.result import FrameResult
+from headpose_ros.pipeline.result import FrameResult, Picture
 from headpose_ros.pipeline.settings import Settings
 from headpose_ros.tracking.options import TrackerOptions
 from headpose_ros.tracking.tracker import Tracker
+
+_PHOTOGRAPH_GAP_NS = 500_000_000
 
 
 class Pipeline:
@@ -26,16 +27,19 @@ class Pipeline:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings = Settings() if settings is None else settings
         self.problems = Problems()
+        self.image_topic = ""
+        """Its name tells whether the images are rectified."""
         self._options = options = PipelineOptions.of(settings)
         tracking = asdict(TrackerOptions.of(settings))
         self._tracker = Tracker(_estimator(settings), _detector(options), **tracking)
         self._inbox = DetectionInbox(options, self.problems)
         self._places = Places(options, self.problems)
-        self._calibration: Calibration | None = None
+        self._intrinsics = Intrinsics(self.problems)
         self._primary, self._attender = SteadyChoice(), SteadyChoice()
-        self._frame_id = ""
+        self._last = FrameResult(0, "")
+        self._photograph: Picture | None = None
         self.add_detections, self.add_faces = self._inbox.add_boxes, self._inbox.add_faces
-        self.add_transforms = self._places.add
+        self.add_camera, self.add_transforms = self._intrinsics.add, self._places.add
 
     def configure(self, settings: Settings) -> None:
         """Change the settings, and keep tracks that stay valid. A bad model changes nothing."""
@@ -58,6 +62,7 @@ class Pipeline:
         """Forget the faces and waiting detections. Ids are not used again."""
         self._tracker.reset()
         self._inbox.clear()
+        self._photograph = None
 
     @property
     def needs_transforms(self) -> bool:
@@ -74,18 +79,37 @@ class Pipeline:
         detector = self._tracker.detector
         return "" if detector is None or self._tracker.fed else detector.advice
 
-    def add_camera(self, camera: Camera | None, width: int, height: int) -> None:
-        """Intrinsics, or None for unusable ones, and the image size that they describe."""
-        self._calibration = (camera, width, height)
-
     def process(self, frame: Frame, stamp_ns: int, frame_id: str) -> FrameResult:
-        tracker, problems = self._tracker, self.problems
-        if frame_id != self._frame_id:  # another camera
-            self._frame_id = frame_id
-            tracker.reset()
+        last, picture = self._last, Picture(stamp_ns, frame_id, frame)
+        if last.camera and frame_id != last.frame_id:  # another camera
+            self._tracker.reset()
+            self._intrinsics.leave(last.frame_id)
+        alone = stamp_ns and abs(stamp_ns - last.stamp_ns) >= _PHOTOGRAPH_GAP_NS
+        self._photograph = picture if alone else None
+        self._last = self._track(picture)
+        return self._last
+
+    def revisit(self) -> FrameResult | None:
+        """Call it after adding detections. It may give a better result for the last image.
+
+        In a video, late boxes serve the next image. Where the last image stands alone, its boxes
+        are of no use in the next, so it is read again if they show a face that it lacked.
+        """
+        picture = self._photograph
+        if picture is None or not self._inbox.holds(picture.stamp_ns / 1e9):
+            return None
+        known = {head.id for head in self._last.heads if head.measured}
+        self._last = result = self._track(picture)
+        found = {head.id for head in result.heads if head.measured}
+        return result if found != known or result.notices else None
+
+    def _track(self, picture: Picture) -> FrameResult:
+        stamp_ns, frame_id, frame = picture
+        tracker, problems, kind = self._tracker, self.problems, self._options.intrinsics
         size, stamp_s = (frame.width, frame.height), stamp_ns / 1e9
-        camera, assumption = camera_for(self._calibration, *size, tracker.options.field_of_view_deg)
-        problems.note("camera", assumption)
+        rectified = names_rectified(self.image_topic) if kind == "auto" else kind == "rectified"
+        field_of_view_deg = tracker.options.field_of_view_deg
+        camera = self._intrinsics.camera(frame_id, *size, rectified, field_of_view_deg)
         pose, robot, targets = self._places.at(stamp_ns, frame_id)
         detections = self._inbox.take(stamp_s, *size)
         heads = tracker.update(

@@ -1,10 +1,17 @@
-"""What one image yields."""
+"""One image, and what it yields."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.tracking.head import TrackedHead
+
+
+class Picture(NamedTuple):
+    stamp_ns: int
+    frame_id: str
+    frame: Frame
 
 
 class FrameResult(NamedTuple):

@@ -11,7 +11,7 @@ WHOLE = Fields(x_offset=0, y_offset=0, width=0, height=0)
 
 def info(**fields):
     plain = {"width": 640, "height": 480, "roi": WHOLE, "distortion_model": "plumb_bob"}
-    return Fields(**plain | fields)
+    return Fields(**plain | {"header": Fields(frame_id="optical"), "p": [0] * 12} | fields)
 
 
 def header(seconds):
@@ -26,13 +26,13 @@ def fed(message):
 
 def test_intrinsics_of_ros_2_and_ros_1():
     camera = Camera(500, 510, 320, 240, (0.1, 0, 0, 0, 0))
-    assert camera_of(info(k=K, d=[0.1, 0, 0, 0, 0])) == (camera, 640, 480)
-    assert camera_of(info(K=K, D=[0.1, 0, 0, 0, 0])) == (camera, 640, 480)
+    assert camera_of(info(k=K, d=[0.1, 0, 0, 0, 0]))[:3] == (camera, 640, 480)
+    assert camera_of(info(K=K, D=[0.1, 0, 0, 0, 0], P=[0] * 12))[:3] == (camera, 640, 480)
 
 
 def test_a_cropped_image_moves_the_principal_point():
     roi = Fields(x_offset=100, y_offset=40, width=320, height=240)
-    assert camera_of(info(k=K, d=[], roi=roi)) == (Camera(500, 510, 220, 200), 320, 240)
+    assert camera_of(info(k=K, d=[], roi=roi))[:3] == (Camera(500, 510, 220, 200), 320, 240)
 
 
 def test_a_fisheye_with_padded_coefficients():
@@ -42,7 +42,7 @@ def test_a_fisheye_with_padded_coefficients():
 
 @pytest.mark.parametrize("k", [[0] * 9, [float("nan")] * 9])
 def test_an_uncalibrated_camera_is_none(k):
-    assert camera_of(info(k=k, d=[])) == (None, 640, 480)
+    assert camera_of(info(k=k, d=[]))[:4] == (None, 640, 480, None)
 
 
 def test_detections_take_their_likeliest_class():
@@ -69,3 +69,19 @@ def test_ros_1_detections_stamped_only_inside():
 def test_a_region_of_interest_is_one_face_or_nobody():
     assert fed(Fields(x_offset=1, y_offset=2, width=3, height=4)) == (0, [(1, 2, 3, 4)], {})
     assert fed(WHOLE) == (0, [], {})
+
+
+def test_a_rectified_image_has_p_and_no_distortion():
+    p = [400, 0, 300, -20, 0, 410, 250, 0, 0, 0, 1, 0]
+    assert camera_of(info(k=K, d=[-0.3, 0.1, 0, 0, 0], p=p)).rectified == Camera(400, 410, 300, 250)
+    assert camera_of(info(k=K, d=[-0.3, 0.1, 0, 0, 0])).rectified == Camera(500, 510, 320, 240)
+
+
+def test_yolo_ros_detections():
+    bbox = Fields(center=Fields(position=Fields(x=50, y=60)), size=Fields(x=20, y=40))
+    detection = Fields(class_id=0, class_name="person", score=0.8, id="3", bbox=bbox)
+    assert fed(Fields(header=header(0), detections=[detection])) == (
+        0,
+        [(40, 40, 20, 40)],
+        {"ids": ["3"], "classes": ["person"], "scores": [0.8]},
+    )

@@ -73,6 +73,76 @@ def test_intrinsics_that_come_a_moment_late_raise_no_notice():
     assert pipeline.problems == {}
 
 
+WIDE = Camera(520, 520, 320, 240, (-0.3, 0.1, 0, 0, 0)), 640, 480, Camera(400, 400, 330, 240)
+
+
+@pytest.mark.parametrize(
+    ("topic", "setting", "rectified"),
+    [
+        ("/camera/image_rect", "auto", True),
+        ("/zed/zed_node/rgb/image_rect_color/compressed", "auto", True),
+        ("/zed/zed_node/rgb/color/rect/image", "auto", True),
+        ("/camera/infra1/image_rect_raw", "auto", True),
+        ("/rect_cam/direct/image_raw", "auto", False),
+        ("/camera/flat", "rectified", True),
+        ("/camera/image_rect", "raw", False),
+    ],
+)
+def test_a_rectified_image_takes_the_rectified_camera(topic, setting, rectified):
+    pipeline = pipeline_with({"intrinsics": setting})
+    pipeline.image_topic = topic
+    pipeline.add_camera(*WIDE)
+    assert play(pipeline, [0])[0].camera == WIDE[3 if rectified else 0]
+
+
+@pytest.mark.parametrize("info_frame", ["optical", "", "camera_link"])
+def test_intrinsics_are_dropped_with_their_frame_until_new_ones_come(info_frame):
+    pipeline = pipeline_with()
+
+    def show(frames):
+        return [pipeline.process(ArrayFrame(ROOM), stamp(frame), "other") for frame in frames]
+
+    pipeline.add_camera(CAMERA, 640, 480, None, info_frame)
+    assert play(pipeline, range(40))[-1].camera == CAMERA
+    pipeline.add_camera(CAMERA, 640, 480, None, info_frame)
+    results = show(range(40, 80))
+    assert {result.camera for result in results} == {Camera.assumed(640, 480)}
+    [notice] = notices(results)
+    assert "changed to 'other'" in notice
+    pipeline.add_camera(CAMERA, 640, 480, None, "optical")
+    assert show([80])[0].camera != CAMERA
+    pipeline.add_camera(*WIDE, info_frame.replace("optical", "other"))
+    assert (show([81])[0].camera, pipeline.problems) == (WIDE[0], {})
+
+
+def test_detections_for_a_centre_crop_are_moved():
+    values = {"detection_scale_x": 1.6, "detection_offset_x": 80, "detection_offset_y": -10}
+    box = np.subtract(BOXES[0], [80, -10, 0, 0]) / 1.6
+    [result] = play(pipeline_with(values), [0], boxes=[box])
+    assert result.primary.box == pytest.approx(play(pipeline_with(), [0])[0].primary.box)
+
+
+@pytest.mark.parametrize("gap_s", [1, 2, 10])
+def test_each_photograph_gets_the_pose_in_the_box_that_follows_it(gap_s):
+    pipeline = pipeline_with()
+    for number, x in enumerate([150, 480, 320, 150]):
+        (image, boxes), when = scene((PORTRAIT, x, 240)), stamp(30 * gap_s * number)
+        first = pipeline.process(ArrayFrame(image), when, "optical")
+        pipeline.add_detections(when, boxes)
+        result = pipeline.revisit() or first
+        assert result.stamp_ns == when
+        assert [head.window.x for head in result.heads] == [pytest.approx(x, abs=15)]
+        assert pipeline.revisit() is None
+
+
+def test_the_late_boxes_of_a_video_serve_its_next_image():
+    pipeline = pipeline_with()
+    play(pipeline, range(2), boxes=None)
+    pipeline.add_detections(stamp(1), BOXES)
+    assert pipeline.revisit() is None
+    assert play(pipeline, [2], boxes=None)[0].heads
+
+
 def test_a_detection_that_comes_before_its_image_waits_for_it():
     pipeline = pipeline_with()
     pipeline.add_detections(stamp(2), BOXES)
