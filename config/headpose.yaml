@@ -29,12 +29,20 @@
     detection_classes: [""]
     # Incoming detections with a lower score are ignored. (0 to 1)
     detection_min_score: 0.0
-    # The image's width over the width of the image that the detector saw. (0.01 to 16384)
+    # Multiplies incoming boxes: the image's pixels for each of the detector's. (0.01 to 16384)
     detection_scale_x: 1.0
     # The same for the height; 0 follows detection_scale_x. (0 to 16384)
     detection_scale_y: 0.0
+    # Where the crop that the detector saw begins in the image, in pixels from the left. (-16384 to
+    # 16384)
+    detection_offset_x: 0.0
+    # The same from the top. (-16384 to 16384)
+    detection_offset_y: 0.0
     # Name faces by the ids of incoming detections, if those tell people apart.
     keep_detection_ids: false
+    # raw uses CameraInfo's K and D, rectified its P; auto goes by the image topic's name. (auto,
+    # raw, rectified)
+    intrinsics: "auto"
     # Which face the single-face outputs describe. (nearest, attending, central)
     primary: "nearest"
     # The TF frame in which tracks are kept while the camera moves.
