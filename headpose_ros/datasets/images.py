@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -12,10 +13,13 @@ from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.features.frame import MAX_SIDE
 
-IMAGE_SUFFIXES = frozenset(
-    {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-)
-_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "GIF")
+_READ_SUFFIXES = ".avif .bmp .gif .jfif .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp"
+# Listed too, so that they are named as unread and not passed over.
+_UNREAD_SUFFIXES = ".arw .cr2 .cr3 .dng .exr .heic .heif .hif .jp2 .jxl .nef .orf .raf .rw2 .tga"
+IMAGE_SUFFIXES = frozenset(f"{_READ_SUFFIXES} {_UNREAD_SUFFIXES}".split())
+_FORMATS: tuple[str, ...] = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "GIF")
+if find_spec("PIL.AvifImagePlugin"):  # from Pillow 11.2 on
+    _FORMATS += ("AVIF",)
 _DECODER_ERRORS = (ValueError, SyntaxError, EOFError, TypeError, OverflowError)
 
 
@@ -59,7 +63,7 @@ def list_images(folder: str | Path, *, recursive: bool = False) -> list[Path]:
     images = find_files(folder, "**/*" if recursive else "*")
     images = [path for path in images if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file()]
     if not images:
-        raise InputError(f"{folder}: no images ({' '.join(sorted(IMAGE_SUFFIXES))}) in this folder")
+        raise InputError(f"{folder}: no images ({_READ_SUFFIXES}) in this folder")
     return images
 
 

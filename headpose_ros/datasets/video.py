@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 
 from headpose_ros.arrays import Array
+from headpose_ros.datasets.container import Display, read_display
 from headpose_ros.datasets.images import list_images, read_image
 from headpose_ros.errors import InputError
 from headpose_ros.features.frame import check_size
@@ -16,7 +17,7 @@ DEFAULT_RATE_HZ = 30.0
 
 
 class Video:
-    """Iterate for (stamp_ns, BGR image), from a stamp of 0.
+    """Iterate for (stamp_ns, BGR image), from a stamp of 0, as a player would show them.
 
     A file keeps its own times and a webcam the clock's, unless `rate_hz` is given. `count` is
     the number of pictures that the source claims, and None for a webcam.
@@ -28,42 +29,66 @@ class Video:
         self._index = int(self._source) if self._source.isdecimal() and not path.exists() else None
         self.live = self._index is not None or path.is_char_device()
         self.count: int | None = None
-        self.rate_hz = rate_hz or DEFAULT_RATE_HZ
+        self.cut_off = ""
+        """After the last picture: what is missing, if the file ended before it should."""
+        self._own_rate_hz = DEFAULT_RATE_HZ
+        self._display = read_display(path) if path.is_file() else None
         self._images = list_images(path) if path.is_dir() else []
         if self._images:
             self.count = len(self._images)
         elif not self.live:
-            capture = self._open()
-            self.count = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
-            claimed = capture.get(cv2.CAP_PROP_FPS)
-            if rate_hz is None and math.isfinite(claimed) and claimed > 0:
-                self.rate_hz = claimed
-            capture.release()
+            self._read_header()
+        self.rate_hz = rate_hz or self._own_rate_hz
 
     def __iter__(self) -> Iterator[tuple[int, Array]]:
+        return (
+            (stamp, each) for stamp, each in self.attempts() if not isinstance(each, InputError)
+        )
+
+    def attempts(self) -> Iterator[tuple[int, "Array | InputError"]]:
+        """The same, with an error in the place of each image file that cannot be read."""
         if not self._images:
             yield from self._captured()
         for number, path in enumerate(self._images):
-            yield round(number * 1e9 / self.rate_hz), read_image(path)
+            try:
+                yield self._even_stamp(number), read_image(path)
+            except InputError as error:
+                yield self._even_stamp(number), error
+
+    def _even_stamp(self, number: int) -> int:
+        return round(number * 1e9 / self.rate_hz)
+
+    def _read_header(self) -> None:
+        capture = self._open()
+        count, rate_hz = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
+        capture.release()
+        if math.isfinite(rate_hz) and rate_hz > 0:
+            self._own_rate_hz = rate_hz
+        if self._display and self._display.duration_s:
+            count = min(count, self._display.duration_s * self._own_rate_hz)
+        self.count = max(round(count), 0) or None
 
     def _captured(self) -> Iterator[tuple[int, Array]]:
         capture, start, number, stamp = self._open(), time.monotonic_ns(), 0, 0
         try:
             while (image := capture.read()[1]) is not None:
-                if self._even:
-                    stamp = round(number * 1e9 / self.rate_hz)
-                elif self.live:
+                if self.live:
                     stamp = time.monotonic_ns() - start
                 elif number:
                     # Frames that the decoder flushes at the end may have no time of their own.
                     own = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
-                    stamp = own if own > stamp else stamp + round(1e9 / self.rate_hz)
-                yield stamp, image
+                    stamp = own if own > stamp else stamp + round(1e9 / self._own_rate_hz)
+                shown = _shown(image, self._display) if self._display else image
+                yield self._even_stamp(number) if self._even else stamp, shown
                 number += 1
         finally:
             capture.release()
         if not number:
             raise InputError(f"{self._source}: no picture can be read from it")
+        # Some containers work the count out from their duration, also where the rate varies.
+        reached = max(number, 1 + stamp / 1e9 * self._own_rate_hz)
+        if self.count and reached < 0.98 * self.count - 2:
+            self.cut_off = f"the video may be cut off: it holds {number} of {self.count} frames"
 
     def _open(self) -> cv2.VideoCapture:
         if self.live:
@@ -71,6 +96,8 @@ class Video:
         elif Path(self._source).is_file():
             # An absolute path is never taken for a URL or a pipeline.
             capture = cv2.VideoCapture(str(Path(self._source).resolve()), cv2.CAP_FFMPEG)
+            # OpenCV would turn a mirrored picture by half a turn.
+            capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, float(self._display is None))
         else:
             raise InputError(f"{self._source}: no such file or folder")
         if not capture.isOpened():
@@ -82,3 +109,12 @@ class Video:
         except InputError as error:
             raise InputError(f"{self._source}: {error}") from None
         return capture
+
+
+def _shown(image: Array, display: Display) -> Array:
+    a, b, c, d = display.axes
+    if b:
+        image = cv2.transpose(image)
+    if a + c < 0:
+        image = cv2.flip(image, 1)
+    return cv2.flip(image, 0) if b + d < 0 else image

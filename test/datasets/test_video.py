@@ -1,7 +1,12 @@
+import struct
+
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from headpose_ros.datasets.container import read_display
 from headpose_ros.datasets.video import Video
 from headpose_ros.errors import InputError
 
@@ -45,3 +50,54 @@ def test_what_is_no_video_is_refused_by_name(tmp_path):
         Video(tmp_path / "notes.mp4")
     with pytest.raises(InputError, match="no such file"):
         Video(tmp_path / "absent.mp4")
+
+
+def movie(path, count=20):
+    """An MP4 whose top left corner is bright, as bytes."""
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"mp4v"), 20, (64, 48))
+    image = flat(0)
+    image[:16, :16] = 255
+    for _ in range(count):
+        writer.write(image)
+    writer.release()
+    return bytearray(path.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("axes", "shape", "corner"),
+    [
+        ((1, 0, 0, 1), (48, 64), (0, 0)),
+        ((-1, 0, 0, 1), (48, 64), (0, -1)),
+        ((1, 0, 0, -1), (48, 64), (-1, 0)),
+        ((-1, 0, 0, -1), (48, 64), (-1, -1)),
+        ((0, 1, -1, 0), (64, 48), (0, -1)),  # A phone held upright.
+        ((0, -1, 1, 0), (64, 48), (-1, 0)),
+        ((0, 1, 1, 0), (64, 48), (0, 0)),
+        ((0, -1, -1, 0), (64, 48), (-1, -1)),
+    ],
+)
+def test_the_display_matrix_turns_and_mirrors(tmp_path, axes, shape, corner):
+    data, (a, b, c, d) = movie(tmp_path / "a.mp4"), [each << 16 for each in axes]
+    struct.pack_into(">5i", data, data.index(b"tkhd") + 44, a, b, 0, c, d)
+    (tmp_path / "a.mp4").write_bytes(data)
+    _, image = next(iter(Video(tmp_path / "a.mp4")))
+    assert image.shape[:2] == shape
+    assert image[corner].min() > 200
+
+
+def test_an_edit_list_is_no_damage(tmp_path):
+    data = movie(tmp_path / "a.mp4", 40)
+    struct.pack_into(">I", data, data.index(b"elst") + 12, 1000)
+    (tmp_path / "a.mp4").write_bytes(data)
+    video = Video(tmp_path / "a.mp4")
+    assert (len(list(video)), video.count, video.cut_off) == (20, 20, "")
+
+
+@given(st.lists(st.tuples(st.integers(0, 900), st.integers(0, 255)), max_size=8))
+def test_a_damaged_header_raises_nothing(tmp_path, changes):
+    data = movie(tmp_path / "a.mp4", 2)
+    for place, value in changes:
+        data[-1 - place % len(data)] = value
+    (tmp_path / "a.mp4").write_bytes(data)
+    display = read_display(tmp_path / "a.mp4")
+    assert display is None or sorted(map(abs, display.axes)) == [0, 0, 1, 1]
