@@ -14,6 +14,7 @@ from typing import Any
 import cv2
 from tqdm import tqdm
 
+from headpose_ros.cli.guard import check_outputs
 from headpose_ros.cli.text import within
 from headpose_ros.datasets.images import list_images, read_image
 from headpose_ros.detectors.base import Detector, without_repeats
@@ -25,7 +26,7 @@ from headpose_ros.estimators.methods import METHODS
 from headpose_ros.estimators.options import LABEL_SETS
 from headpose_ros.estimators.pose import HeadPose
 from headpose_ros.features.frame import MAX_SIDE, ArrayFrame, Frame
-from headpose_ros.files import atomic_path, check_free
+from headpose_ros.files import atomic_path
 from headpose_ros.geometry.camera import ASSUMED_FIELD_OF_VIEW_DEG, Camera
 from headpose_ros.pipeline.drawing import draw
 from headpose_ros.pipeline.result import FrameResult
@@ -81,13 +82,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """An image that cannot be read is named, the others are done, and the exit code is 1."""
     paths = _images(args.inputs, args.recursive)
-    pictures = _picture_paths(paths, args.draw, args.overwrite) if args.draw else {}
+    pictures = _picture_paths(paths, args.draw) if args.draw else {}
+    models = [args.gllim_model, args.sflpf_model, args.detector_model]
+    check_outputs(pictures.values(), [*paths, *models], args.overwrite)
     estimator = Estimator.load(
         args.method, args.gllim_model, args.sflpf_model, label_set=args.label_set
     )
     detector = None if args.box else load_detector(args.detector_model)
-    if detector and detector.advice:
-        print(f"headpose: using the {detector.name} detector; {detector.advice}", file=sys.stderr)
     if not args.json:
         print(_ROW.format(*_HEADER))
     records: list[dict[str, Any]] = []
@@ -120,7 +121,7 @@ def _images(inputs: list[Path], recursive: bool) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def _picture_paths(paths: list[Path], target: Path, overwrite: bool) -> dict[Path, Path]:
+def _picture_paths(paths: list[Path], target: Path) -> dict[Path, Path]:
     """Where each image's picture goes. Subfolders are kept, so that equal names stay apart."""
     if target.suffix.lower() in _PICTURE_SUFFIXES and not target.is_dir():
         if len(paths) > 1:
@@ -133,11 +134,6 @@ def _picture_paths(paths: list[Path], target: Path, overwrite: bool) -> dict[Pat
         for path, picture in pictures.items():
             if picture.suffix.lower() not in _PICTURE_SUFFIXES:
                 pictures[path] = picture.with_name(f"{picture.name}.png")
-    originals = {path.resolve() for path in paths}
-    for picture in pictures.values():
-        if picture.resolve() in originals:
-            raise InputError(f"--draw would replace the input {picture}; choose another place")
-        check_free(picture, overwrite)
     return pictures
 
 
@@ -193,4 +189,4 @@ def _save_picture(
         head.id, head.measured = str(number), True
     picture = draw(frame, FrameResult(0, "", heads, camera=camera))
     with atomic_path(path, overwrite) as draft:
-        cv2.imencode(path.suffix, picture)[1].tofile(draft)
+        draft.write_bytes(cv2.imencode(path.suffix, picture)[1].tobytes())

@@ -18,7 +18,7 @@ from headpose_ros.evaluation.conditions import ROBUSTNESS, Condition
 from headpose_ros.evaluation.metrics import rotation_errors
 from headpose_ros.evaluation.results import PROFILE_DEG, Results
 from headpose_ros.evaluation.testing import examine, of_estimator
-from headpose_ros.files import check_free
+from headpose_ros.training.boxes import find_boxes
 from headpose_ros.training.gllim_settings import GllimSettings, with_box_noise
 
 FORMAT_VERSION = 1
@@ -70,10 +70,9 @@ def run(args: argparse.Namespace) -> int:
     if args.protocol != "unseen":
         learning.refuse(args, ("folds",), "needs --protocol unseen")
     if args.report:
-        check_free(args.report, args.overwrite)
         from headpose_ros.evaluation.results_page import results_page  # needs an extra
 
-    dataset = learning.dataset_of(args)
+    dataset = learning.dataset_of(args, args.report, args.model)
     base = Condition(args.box_noise, args.iterations, args.face_width)
     changes = ROBUSTNESS if args.robustness else {}
     conditions = [base, *(replace(base, **change) for change in changes.values())]
@@ -114,7 +113,7 @@ def _test(args: argparse.Namespace, dataset: Dataset, conditions: list[Condition
     model = {f"{args.method}_model": args.model}
     estimator = Estimator.load(args.method, **model, max_iterations=args.iterations)
     examinees = [of_estimator(estimator)] * len(dataset)
-    results = examine(dataset, learning.boxes_of(args, dataset), examinees, conditions, args.seed)
+    results = examine(dataset, find_boxes(dataset, args.boxes), examinees, conditions, args.seed)
     return results, {"model": str(args.model or "shipped")}
 
 
@@ -125,7 +124,7 @@ def _train_and_test(
     if isinstance(settings, GllimSettings):
         settings = with_box_noise(settings, args.box_noise)
     split = protocols.split(dataset, args.protocol, args.seed, args.folds)
-    boxes = learning.boxes_of(args, dataset)
+    boxes = find_boxes(dataset, args.boxes)
     results = protocols.run_protocol(dataset, boxes, split.folds, settings, conditions, args.seed)
     details: dict[str, Any] = {"split": split.description, "published": args.published}
     if split.leaks:

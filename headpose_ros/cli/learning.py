@@ -7,17 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from headpose_ros.cli.guard import check_outputs
 from headpose_ros.cli.text import text_table, within
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.datasets.samples import Dataset
-from headpose_ros.detectors.load import load_detector
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.gllim.em import NOISES
 from headpose_ros.estimators.methods import METHODS
+from headpose_ros.evaluation.doubts import doubts_about
 from headpose_ros.evaluation.metrics import error_rows
-from headpose_ros.geometry.boxes import Box
 from headpose_ros.training import gllim_settings, sflpf
-from headpose_ros.training.boxes import BOX_SOURCES, find_boxes
+from headpose_ros.training.boxes import BOX_SOURCES
 from headpose_ros.training.gllim import MOST_COMPONENTS
 from headpose_ros.training.learners import Settings
 
@@ -74,14 +74,15 @@ def settings_of(args: argparse.Namespace, box_shape: str, published: bool = Fals
     )
 
 
-def dataset_of(args: argparse.Namespace) -> Dataset:
-    return read_dataset(args.dataset).every(args.every)
-
-
-def boxes_of(args: argparse.Namespace, dataset: Dataset) -> list[Box | None]:
-    if args.boxes == "detected" and (advice := load_detector().advice):
-        print(f"headpose: {advice}", file=sys.stderr)
-    return find_boxes(dataset, args.boxes)
+def dataset_of(args: argparse.Namespace, output: Path | None, model: Path | None = None) -> Dataset:
+    """Checked before the long work: against the output, and for labels of another convention."""
+    whole = read_dataset(args.dataset)
+    check_outputs([output], [*whole.files, model], args.overwrite)
+    dataset = whole.every(args.every)
+    doubts = doubts_about(dataset)
+    for doubt in doubts:
+        print(f"headpose: {doubt}", file=sys.stderr)
+    return replace(dataset, notes=(*dataset.notes, *doubts))
 
 
 def error_table(summaries: Mapping[str, Mapping[str, Any]], angles: tuple[str, ...]) -> str:

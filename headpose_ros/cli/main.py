@@ -7,42 +7,59 @@ import sys
 from collections.abc import Sequence
 
 from headpose_ros import __version__
-from headpose_ros.errors import HeadposeError
+from headpose_ros.errors import HeadposeError, stopping_tidily
 
 COMMANDS = {
-    "estimate": "print or draw the head poses in images",
-    "replay": "run the node's pipeline over a bag or a video, and score it",
-    "make-bag": "turn a labelled dataset into a bag with ground truth",
-    "train": "train a model on labelled images",
-    "evaluate": "score a model, or a training protocol, on labelled images",
-    "track-quality": "measure tracking and attention on labelled sequences",
-    "reproduce": "regenerate the papers' tables and curves",
-    "recipe": "make the shipped models from open data",
-    "bench": "time the estimators beside their peers",
-    "fetch-detector": "download the YuNet face detector, once",
+    "commands": {
+        "estimate": "print or draw the head poses in images",
+        "replay": "run the node's pipeline over a bag or a video, and score it",
+        "make-bag": "turn a labelled dataset into a bag with ground truth",
+        "train": "train a model on labelled images",
+        "evaluate": "score a model, or a training protocol, on labelled images",
+        "fetch-detector": "download the YuNet face detector, once",
+    },
+    "commands for maintainers": {
+        "bench": "measure speed and accuracy beside other tools",
+        "track-quality": "measure tracking and attention on labelled sequences",
+        "reproduce": "regenerate the papers' tables and curves",
+        "recipe": "make the shipped models from open data",
+    },
 }
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="headpose", description="Head pose for robots.")
-    parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    name = _main_parser().parse_args(words[:1]).command
+    # OpenCV's FFmpeg would print lines of its own beside each error.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     try:
-        for name, summary in COMMANDS.items():
-            command = commands.add_parser(name, help=summary)
-            if words[:1] == [name]:
-                module = importlib.import_module(f"headpose_ros.cli.{name.replace('-', '_')}")
-                command.description = module.__doc__
-                command.set_defaults(run=module.run)
-                module.add_arguments(command)
-        arguments = parser.parse_args(words or ["--help"])
-        return int(arguments.run(arguments))
+        with stopping_tidily():
+            module = importlib.import_module(f"headpose_ros.cli.{name.replace('-', '_')}")
+            parser = argparse.ArgumentParser(f"headpose {name}", description=module.__doc__)
+            module.add_arguments(parser)
+            return int(module.run(parser.parse_args(words[1:])))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (HeadposeError, OSError) as error:
         print(f"headpose: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return 130
+    except KeyboardInterrupt as stop:
+        return 128 + stop.args[0] if stop.args else 130
+
+
+def _main_parser() -> argparse.ArgumentParser:
+    sections = [
+        "\n".join([f"{title}:", *(f"  {name:16}{summary}" for name, summary in group.items())])
+        for title, group in COMMANDS.items()
+    ]
+    parser = argparse.ArgumentParser(
+        "headpose",
+        usage="%(prog)s [-h] [--version] COMMAND ...",
+        description="\n\n".join(["Head pose for robots.", *sections]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    names = [name for group in COMMANDS.values() for name in group]
+    parser.add_argument("command", choices=names, metavar="COMMAND", help=argparse.SUPPRESS)
+    parser.add_argument("--version", action="version", version=__version__)
+    return parser

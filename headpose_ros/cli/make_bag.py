@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from headpose_ros.cli.guard import check_outputs
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.errors import InputError, needs_extra
 from headpose_ros.features.frame import check_size
@@ -26,6 +27,7 @@ def run(args: argparse.Namespace) -> int:
 
     check_size(*args.size)
     dataset = read_dataset(args.dataset)
+    check_outputs([args.bag], dataset.files, args.overwrite)
     for column in ("subject", "sequence"):
         if wanted := getattr(args, column):
             names = [getattr(sample, column) for sample in dataset.samples]

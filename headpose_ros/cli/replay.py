@@ -5,25 +5,23 @@ import json
 import math
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from headpose_ros.cli.guard import check_outputs
 from headpose_ros.cli.text import text_table, within
-from headpose_ros.errors import InputError, needs_extra
-from headpose_ros.files import check_free
+from headpose_ros.errors import InputError
 from headpose_ros.pipeline.settings import PARAMETERS, Settings
-
-with needs_extra("replay"):
-    from headpose_ros.replay.bags.topics import Topics
-    from headpose_ros.replay.batch import read_manifest, run_batch
-    from headpose_ros.replay.job import Files, Job, run_job
-    from headpose_ros.replay.report import tables
-    from headpose_ros.replay.scoring.metrics import Threshold, pool
-    from headpose_ros.replay.scoring.options import PARTS, Scoring, is_table
+from headpose_ros.replay.bags.topics import Topics
+from headpose_ros.replay.batch import read_manifest, run_batch
+from headpose_ros.replay.job import Files, Job, model_files, run_job
+from headpose_ros.replay.report import tables
+from headpose_ros.replay.scoring.metrics import Threshold, pool, with_implied
+from headpose_ros.replay.scoring.options import PARTS, Scoring, is_table
 
 MISSED_THRESHOLD = 3
 """The exit code when all ran well, but a figure is not good enough."""
@@ -123,10 +121,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    thresholds = [Threshold.parse(text) for text in args.threshold]
+    thresholds = with_implied([Threshold.parse(text) for text in args.threshold])
     _check_options(args)
     jobs = _jobs(args)
-    _check_outputs(args, jobs)
+    check_outputs((getattr(args, name) for name in _OUTPUTS), _inputs(args, jobs), args.overwrite)
     if len(jobs) > 1 or args.results or is_table(str(args.recordings[0])):
         summaries = _run_many(args, jobs)
     else:
@@ -176,7 +174,7 @@ def _run_many(args: argparse.Namespace, jobs: Sequence[Job]) -> list[dict[str, A
                 f"--{option.replace('_', '-')} is for a single run; "
                 "in a batch, --results FOLDER keeps each run's CSV and report"
             )
-    summaries, failures = run_batch(jobs, min(args.jobs, len(jobs)), args.results)
+    summaries, failures = run_batch(jobs, args.jobs, args.results)
     notes = [f"{run['recording']}: {note}" for run in summaries for note in run["notes"]]
     _tell("note", list(dict.fromkeys(notes)))
     rows = pool(summaries, args.by)
@@ -250,21 +248,12 @@ def _check_options(args: argparse.Namespace) -> None:
         tables.check_table_name(args.table)
 
 
-def _check_outputs(args: argparse.Namespace, jobs: Sequence[Job]) -> None:
-    """Before any work. Not even --overwrite replaces what this command reads."""
-    read = [*args.recordings, *args.params]
+def _inputs(args: argparse.Namespace, jobs: Sequence[Job]) -> Iterator[Path]:
+    yield from (*args.recordings, *args.params)
     for job in jobs:
-        read += [job.path, *filter(None, [job.alignment]), *map(Path, job.references)]
-    taken = {path.resolve() for path in read}
-    for path in filter(None, (getattr(args, option) for option in _OUTPUTS)):
-        target = path.resolve()
-        inside_input = (
-            target.exists() and target.parent in taken and target.suffix not in (".csv", ".html")
-        )
-        if inside_input or any(other.is_relative_to(target) for other in taken):
-            raise InputError(f"writing {path} would replace an input or another output")
-        check_free(path, args.overwrite)
-        taken.add(target)
+        yield from (*job.files, *model_files(job.settings).values())
+    if args.results:
+        yield from args.results.glob("*/result.json")
 
 
 def _show(table: tables.Table) -> None:

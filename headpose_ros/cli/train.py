@@ -3,13 +3,12 @@
 import argparse
 import json
 import shlex
-import sys
 from pathlib import Path
 
 from headpose_ros.cli import learning
 from headpose_ros.errors import InputError
 from headpose_ros.evaluation.own_model import train_own_model
-from headpose_ros.files import check_free
+from headpose_ros.training.boxes import find_boxes
 
 _BOX_SHAPE = "square"
 
@@ -26,15 +25,12 @@ def run(args: argparse.Namespace) -> int:
     output = args.output or Path(f"{args.method}.npz")
     if output.is_dir():
         raise InputError(f"{output} is a folder; name a file, such as {output / 'model.npz'}")
-    check_free(output, args.overwrite)
     settings = learning.settings_of(args, _BOX_SHAPE)
-    dataset = learning.dataset_of(args)
-    boxes = learning.boxes_of(args, dataset)
-    model, results, held_out, doubts = train_own_model(dataset, boxes, settings, args.seed)
+    dataset = learning.dataset_of(args, output)
+    boxes = find_boxes(dataset, args.boxes)
+    model, results, held_out = train_own_model(dataset, boxes, settings, args.seed)
     model.save(output, args.overwrite)
 
-    for doubt in doubts:
-        print(f"headpose: {doubt}", file=sys.stderr)
     count = sum(box is not None for box in boxes)
     summary = None if results is None else results.errors_of()
     if args.json:

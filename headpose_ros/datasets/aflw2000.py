@@ -37,7 +37,7 @@ def read_aflw2000(folder: Path) -> Dataset:
         raise InputError(f"{folder}: no face is labelled within ±{MAX_ANGLE_DEG:g}°")
     left_out = len(annotations) - len(samples)
     note = f"Left out, with an angle beyond ±{MAX_ANGLE_DEG:g}°: {left_out} of {len(annotations)}."
-    return Dataset(folder, "aflw2000", samples, (note,) if left_out else ())
+    return Dataset(folder, "aflw2000", samples, (note,) if left_out else (), tuple(annotations))
 
 
 def _sample(annotation: Path) -> Sample | None:

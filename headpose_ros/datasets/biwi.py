@@ -37,10 +37,9 @@ class _Calibration(NamedTuple):
 def read_biwi(folder: Path) -> Dataset:
     """Read every frame, with its label moved from the depth camera to the colour camera."""
     calibration = functools.cache(_read_calibration)
-    samples = (
-        _sample(path, calibration(path.parent / "rgb.cal")) for path in find_files(folder, PATTERN)
-    )
-    return Dataset(folder, "biwi", tuple(samples), (_NOTE,))
+    poses = {path: path.parent / "rgb.cal" for path in find_files(folder, PATTERN)}
+    samples = tuple(_sample(path, calibration(camera)) for path, camera in poses.items())
+    return Dataset(folder, "biwi", samples, (_NOTE,), (*poses, *set(poses.values())))
 
 
 def _read_calibration(path: Path) -> _Calibration:

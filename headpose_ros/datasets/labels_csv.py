@@ -28,7 +28,8 @@ def read_labels_csv(path: Path) -> Dataset:
         optional=("subject", "sequence", "frame"),
     )
     spellings: dict[str, str] = {}
-    return Dataset(path.parent, "labels", tuple(_sample(row, spellings) for row in rows))
+    samples = tuple(_sample(row, spellings) for row in rows)
+    return Dataset(path.parent, "labels", samples, label_files=(path,))
 
 
 def _sample(row: Row, spellings: dict[str, str]) -> Sample:

@@ -22,7 +22,8 @@ _NOTE = (
 def read_pointing04(folder: Path) -> Dataset:
     """Read the database. A sample's `sequence` is its series, "1" or "2"."""
     images = dict.fromkeys(path.with_suffix(".jpg") for path in find_files(folder, PATTERN))
-    return Dataset(folder, "pointing04", tuple(map(_sample, images)), (_NOTE,))
+    boxes = tuple(image.with_suffix(".txt") for image in images)
+    return Dataset(folder, "pointing04", tuple(map(_sample, images)), (_NOTE,), boxes)
 
 
 def _sample(image: Path) -> Sample:

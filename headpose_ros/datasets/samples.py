@@ -48,6 +48,7 @@ class Dataset:
     samples: tuple[Sample, ...]
     notes: tuple[str, ...] = ()
     """What a reader of figures on this dataset must know."""
+    label_files: tuple[Path, ...] = ()
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -56,6 +57,11 @@ class Dataset:
     def angles(self) -> Array:
         """Yaw, pitch and roll in radians, shape (N, 3)."""
         return np.array([sample.angles for sample in self.samples]).reshape(-1, 3)
+
+    @property
+    def files(self) -> list[Path]:
+        """All that is read for it."""
+        return [*self.label_files, *(sample.path for sample in self.samples)]
 
     @property
     def has_roll(self) -> bool:

@@ -1,6 +1,6 @@
 """A user's own model: checked and calibrated on held-out images, then trained on them all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import sqrt
 from typing import NamedTuple
@@ -15,12 +15,10 @@ from headpose_ros.estimators.corrector import shipped_gllim
 from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.evaluation.conditions import Condition
-from headpose_ros.evaluation.metrics import ANGLES
 from headpose_ros.evaluation.results import Results
 from headpose_ros.evaluation.testing import examine, of_estimator, of_model
 from headpose_ros.features.frame import as_frame
 from headpose_ros.geometry.boxes import Box, Window
-from headpose_ros.geometry.rotations import from_swing_twist, to_euler
 from headpose_ros.training.gllim import widened
 from headpose_ros.training.gllim_settings import GllimSettings
 from headpose_ros.training.learners import FEWEST_IMAGES, Model, Settings, train
@@ -39,8 +37,6 @@ class OwnModel(NamedTuple):
     """Of its twin, which did not see the held-out images. None if there were too few."""
     held_out: str
     """Whether "people" were held out, or "rows"."""
-    doubts: list[str]
-    """Signs that the labels do not follow the product's conventions."""
 
 
 def train_own_model(
@@ -70,7 +66,7 @@ def train_own_model(
         model = _with_scale(model, boxes, shipped)
         if results is not None:
             model = widened(model, _missing_variances(results))
-    return OwnModel(model, results, held_out, list(_doubts(dataset, shipped)))
+    return OwnModel(model, results, held_out)
 
 
 def _thinned(indices: Array, most: int) -> Array:
@@ -125,20 +121,3 @@ def _with_scale(
     ]
     side_m = shipped_gllim().side_m * float(np.median(ratios or [1.0]))
     return replace(model, side_m=side_m, sellion_m=shipped_gllim().sellion_m)
-
-
-def _doubts(dataset: Dataset, shipped: dict[int, Measurement]) -> Iterator[str]:
-    """A model learns wrong signs and units as well as right ones, and its error does not tell."""
-    if np.abs(np.degrees(dataset.angles)).max() <= np.pi:
-        yield "No angle is beyond 3.14: the labels must be in degrees, not radians."
-    if len(shipped) < FEWEST_IMAGES:
-        return
-    seen = np.array([to_euler(from_swing_twist(*each.pose)) for each in shipped.values()])
-    meanings = ("turns to their left", "looks down", "leans counter-clockwise in the image")
-    columns = zip(ANGLES, meanings, dataset.angles[list(shipped)].T, seen.T, strict=True)
-    for name, meaning, labels, ours in columns:
-        if np.cov(labels, ours)[0, 1] < -0.5 * labels.std() * ours.std() - 1e-9:
-            yield (
-                f"The labels' {name} runs against the shipped model's. "
-                f"It should be positive when the person {meaning}."
-            )

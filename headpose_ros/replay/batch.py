@@ -2,24 +2,21 @@
 
 import hashlib
 import json
-import multiprocessing
 import re
-import signal
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from contextlib import closing
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import cv2
 from tqdm import tqdm
 
 from headpose_ros.datasets.tables import first_spelling, read_table
-from headpose_ros.errors import HeadposeError, InputError
+from headpose_ros.errors import InputError
 from headpose_ros.files import atomic_path
 from headpose_ros.replay.job import FORMAT_VERSION, Files, Job, provenance, run_job
 from headpose_ros.replay.scoring.options import is_table
+from headpose_ros.replay.workers import run_each
 
 _OPTIONAL = ("subject", "condition", "reference", "alignment", "image")
 
@@ -63,45 +60,21 @@ def run_batch(
     for number, folder in enumerate(folders):
         if folder and (folder / "result.json").exists():
             summaries[number] = _kept_summary(folder) | jobs[number].names
-    waiting = (number for number in range(len(jobs)) if number not in summaries)
-    running: dict[Future[dict[str, Any]], int] = {}
+    waiting = {n: (job, folders[n]) for n, job in enumerate(jobs) if n not in summaries}
     with (
-        # OpenCV's threads do not survive a fork.
-        ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker) as pool,
-        tqdm(total=len(jobs), initial=len(summaries), unit="run", leave=False, disable=None) as bar,
+        closing(run_each(_run_and_keep, waiting, workers)) as finished,
+        tqdm(finished, None, len(waiting), leave=False, unit="run", disable=None) as bar,
     ):
-        while True:
-            # None waits in the pool's own queue, where Ctrl-C could not cancel it.
-            for number in islice(waiting, workers - len(running)):
-                running[pool.submit(_work, jobs[number], folders[number])] = number
-            if not running:
-                break
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                number = running.pop(future)
-                try:
-                    summaries[number] = future.result()
-                except (HeadposeError, OSError) as error:
-                    failures[number] = f"{jobs[number].path} ({jobs[number].variant}): {error}"
-                bar.update()
+        for number, outcome in bar:
+            if isinstance(outcome, Exception):
+                failures[number] = f"{jobs[number].path} ({jobs[number].variant}): {outcome}"
+            else:
+                summaries[number] = outcome
     return [summaries[n] for n in sorted(summaries)], [failures[n] for n in sorted(failures)]
 
 
 def _beside(manifest: Path, cell: str) -> Path:
     return manifest.parent / Path(cell.replace("\\", "/")).expanduser()
-
-
-def _start_worker() -> None:
-    cv2.setNumThreads(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _work(job: Job, folder: Path | None) -> dict[str, Any]:
-    """Ctrl-C ends the job, which tidies up. An idle worker would only print a traceback."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        return _run_and_keep(job, folder)
-    finally:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _run_and_keep(job: Job, folder: Path | None) -> dict[str, Any]:
@@ -126,11 +99,9 @@ def _kept_summary(folder: Path) -> dict[str, Any]:
 
 def _folder_name(job: Job) -> str:
     """It changes with anything that the result depends on, so a stale result is never reused."""
-    tables = [Path(source) for source in job.references if is_table(source)]
-    files = sorted(job.path.iterdir()) if job.path.is_dir() else [job.path]
     states = [
         (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns)
-        for file in (*files, *tables, *filter(None, [job.alignment]))
+        for file in job.files
         if file.is_file()
     ]
     options = (job.topics, job.rate_hz, job.references, job.camera_frame, job.scoring)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,15 +14,16 @@ from headpose_ros.arrays import OneBlasThread
 from headpose_ros.detectors.load import find_yunet
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.model_file import shipped_model
+from headpose_ros.files import writing
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
 from headpose_ros.replay import sinks
 from headpose_ros.replay.bags.topics import GROUND_TRUTH, Topics
-from headpose_ros.replay.recording import Recording, open_recording
+from headpose_ros.replay.recording import Recording, files_of, open_recording
 from headpose_ros.replay.scoring import behaviour
 from headpose_ros.replay.scoring.estimates import Collector, Estimates
-from headpose_ros.replay.scoring.options import Scoring
+from headpose_ros.replay.scoring.options import Scoring, is_table
 
 if TYPE_CHECKING:
     from headpose_ros.replay.scoring.verdict import Verdict
@@ -54,6 +55,14 @@ class Job:
             "subject": self.subject,
             "condition": self.condition,
         }
+
+    @property
+    def files(self) -> list[Path]:
+        """All that it reads, but for the models."""
+        files = [Path(source) for source in self.references if is_table(source)]
+        with suppress(InputError, OSError):  # The run will say what is wrong with it.
+            files += files_of(self.path)
+        return [*files, *filter(None, [self.alignment])]
 
 
 @dataclass(frozen=True)
@@ -113,8 +122,8 @@ def run_job(job: Job, files: Files, progress: bool = False) -> Outcome:
     return Outcome(summary, estimates, verdict)
 
 
-def provenance(settings: Settings) -> dict[str, Any]:
-    """All but the recording that a result depends on."""
+def model_files(settings: Settings) -> dict[str, Path]:
+    """The models that these settings use."""
     models = {"gllim": Path(settings["gllim_model"] or shipped_model("gllim"))}
     if {"sflpf", "grid"} & {settings["method"], settings["label_method"], settings["label_set"]}:
         models["sflpf"] = Path(settings["sflpf_model"] or shipped_model("sflpf"))
@@ -122,9 +131,14 @@ def provenance(settings: Settings) -> dict[str, Any]:
         yunet := find_yunet(settings["detector_model"])
     ):
         models["detector"] = yunet
+    return models
+
+
+def provenance(settings: Settings) -> dict[str, Any]:
+    """All but the recording that a result depends on."""
     hashes = {
         name: hashlib.sha256(path.expanduser().read_bytes()).hexdigest()
-        for name, path in models.items()
+        for name, path in model_files(settings).items()
     }
     return {"version": __version__, "model_sha256": hashes, "parameters": dict(settings)}
 
@@ -157,7 +171,7 @@ def _play(
     collector, usable = Collector(), False
     notices: list[str] = []
     with ExitStack() as stack:
-        outlets = [stack.enter_context(each) for each in _sinks(recording, pipeline, files)]
+        outlets = {path: stack.enter_context(s) for path, s in _sinks(recording, pipeline, files)}
         pictures = tqdm(
             recording.pictures(pipeline),
             total=recording.count,
@@ -172,18 +186,22 @@ def _play(
                 usable = True
             notices += result.notices
             collector.add(picture.stamp_ns or picture.time_ns, result)
-            for write in outlets:
-                write(number, picture, result)
+            for path, write in outlets.items():
+                with writing(path):
+                    write(number, picture, result)
         if not usable:
             raise InputError(f"no image can be used: {'; '.join(recording.notes())}")
-    notices += [each for each in (*pipeline.problems.values(), pipeline.detector_advice) if each]
+    notices += pipeline.problems.values()
     return collector.finish(), list(dict.fromkeys(notices))
 
 
 def _sinks(recording: Recording, pipeline: Pipeline, files: Files) -> Iterable[Any]:
     if files.csv:
-        yield sinks.csv_sink(files.csv, files.overwrite)
+        yield files.csv, sinks.csv_sink(files.csv, files.overwrite)
     if files.bag:
-        yield sinks.bag_sink(files.bag, files.overwrite, pipeline.settings, files.overlay)
+        yield (
+            files.bag,
+            sinks.bag_sink(files.bag, files.overwrite, pipeline.settings, files.overlay),
+        )
     if files.video:
-        yield sinks.video_sink(files.video, files.overwrite, recording.rate_hz)
+        yield files.video, sinks.video_sink(files.video, files.overwrite, recording.rate_hz)

@@ -8,15 +8,13 @@ from pathlib import Path
 import cv2
 
 from headpose_ros.datasets.tables import safe_cell
-from headpose_ros.errors import HeadposeError, InputError
+from headpose_ros.errors import HeadposeError, InputError, needs_extra
 from headpose_ros.files import atomic_path
 from headpose_ros.geometry.rotations import angles_deg
 from headpose_ros.messages.outputs import OUTPUTS, FrameMessages
 from headpose_ros.pipeline.drawing import draw
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
-from headpose_ros.replay.bags.typestore import bag_message_types
-from headpose_ros.replay.bags.writer import new_bag
 from headpose_ros.replay.recording import Picture
 from headpose_ros.tracking.head import TrackedHead
 
@@ -70,6 +68,10 @@ def _cells(head: TrackedHead, primary: bool) -> tuple[object, ...]:
 @contextmanager
 def bag_sink(path: Path, overwrite: bool, settings: Settings, overlay: bool) -> Iterator[Sink]:
     """The topics of a node named /headpose, at the times when the images were recorded."""
+    with needs_extra("replay"):
+        from headpose_ros.replay.bags.typestore import bag_message_types
+        from headpose_ros.replay.bags.writer import new_bag
+
     types = bag_message_types()
     with new_bag(path, overwrite) as bag:
 
@@ -115,4 +117,6 @@ def video_sink(path: Path, overwrite: bool, rate_hz: float) -> Iterator[Sink]:
             writer.release()
         # OpenCV's writer reports no failure, not even a full disk.
         if cv2.VideoCapture(name).get(cv2.CAP_PROP_FRAME_COUNT) < written - 1:
-            raise HeadposeError(f"{path}: the video could not be written in full")
+            raise HeadposeError(
+                f"{path}: the video could not be written in full; is the disk full?"
+            )

@@ -34,12 +34,11 @@ def estimate(capsys):
     return run
 
 
-def test_the_table_has_the_portrait_s_face_and_the_detector_s_advice(estimate):
+def test_the_table_has_the_portrait_s_face(estimate):
     printed = estimate("portrait.png")
     header, *rows = (line.split() for line in printed.out.splitlines())
     (row,) = (row for row in rows if iou([float(cell) for cell in row[6:10]], FACE) > 0.6)
     assert row[header.index("label")] == "frontal"
-    assert "headpose fetch-detector" in printed.err
 
 
 @pytest.mark.parametrize("method", ["gllim", "sflpf"])

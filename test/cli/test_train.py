@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 from support.labelled import BOX, draw_head, write_labelled, write_rows
@@ -49,6 +50,30 @@ def test_labels_of_another_convention_are_doubted(shared, tmp_path, capsys, fact
     assert main(words) == 0
     said = [line for line in capsys.readouterr().err.splitlines() if "headpose:" in line]
     assert [doubt in line for line in said] == [True] * bool(doubt)
+
+
+@pytest.mark.parametrize("command", ["train", "evaluate"])
+@pytest.mark.parametrize(
+    ("mistake", "doubt"),
+    [
+        (lambda x, y, w, h, a, b, c: (x, y, w, h, b, a, c), "yaw and pitch seem to be swapped"),
+        (lambda x, y, w, h, *angles: (x + w / 2, y + h / 2, w, h, *angles), "the box's centre"),
+        (lambda x, y, w, h, *angles: (x, y, x + w, y + h, *angles), "the opposite corner"),
+    ],
+)
+def test_mistaken_columns_are_named(shared, tmp_path, capsys, command, mistake, doubt):
+    rows = []
+    for number, sample in enumerate(read_dataset(shared / "data" / "biwi").every(400).samples):
+        cv2.imwrite(str(tmp_path / f"{number}.jpg"), np.pad(sample.read(), ((90,), (120,), (0,))))
+        box = np.add(sample.box, (120, 90, 0, 0))
+        rows.append([f"{number}.jpg", "", *mistake(*box, *np.degrees(sample.angles))])
+    write_rows(tmp_path / "labels.csv", rows)
+    output = ["--method", "sflpf", "-o", tmp_path / "own.npz"] if command == "train" else []
+    assert main([command, str(tmp_path), "--json", *map(str, output)]) == 0
+    printed = capsys.readouterr()
+    [note] = json.loads(printed.out)["notes"]
+    assert doubt in note
+    assert note in printed.err
 
 
 def test_nothing_is_overwritten_unasked_or_left_after_a_failure(drawn, tmp_path, capsys):

@@ -22,6 +22,7 @@ from support.bags import (
 
 from headpose_ros.errors import InputError
 from headpose_ros.replay.bags.bag import open_bag
+from headpose_ros.replay.bags.salvage import zstd
 from headpose_ros.replay.bags.topics import Topics, choose_topics
 
 MESSAGES = camera_messages()
@@ -218,3 +219,43 @@ def test_another_cameras_intrinsics_are_not_borrowed(tmp_path):
 def test_doubt_lists_the_candidates(tmp_path, topics, wish, said):
     with pytest.raises(InputError, match=said):
         chosen(tmp_path, topics, **wish)
+
+
+def without_summary(file):
+    """The footer's offsets are zero in an MCAP file that ends with its data."""
+    data = file.read_bytes()
+    summary = int.from_bytes(data[-28:-20], "little")
+    file.write_bytes(data[:summary] + data[-37:-28] + bytes(20) + data[-8:])
+
+
+@pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
+@pytest.mark.parametrize("name", ["UP{}", "no_suffix"])
+def test_a_bag_is_known_by_its_content(table, bag, tmp_path, storage, name):
+    file = storage_file(write_bag(tmp_path / "bag", MESSAGES, storage))
+    assert table(file.rename(tmp_path / name.format(file.suffix.upper()))) == table(bag)
+
+
+@pytest.mark.parametrize("compression", ["NONE", "STORAGE"])
+def test_an_mcap_with_no_summary(table, bag, tmp_path, compression):
+    folder = write_bag(tmp_path / "bag", MESSAGES, "MCAP", compression)
+    without_summary(storage_file(folder))
+    assert table(folder) == table(bag)
+
+
+def test_parts_that_the_metadata_omits_are_read_once_and_others_named(table, bag, tmp_path):
+    folder = split_bag(tmp_path)
+    text = "rosbag2_bagfile_information: {relative_file_paths: [split_0.mcap, split_5.mcap]}"
+    (folder / "metadata.yaml").write_text(text)
+    (folder / "split_3.mcap.zstd").write_bytes(
+        zstd.compress((folder / "split_3.mcap").read_bytes())
+    )
+    (folder / "._split_0.db3").write_bytes(b"\0\5\x16\7")
+    assert table(folder) == table(bag)
+    shutil.copy(storage_file(bag), folder / "other.mcap")
+    assert table(folder) == (
+        table(bag)[0],
+        "other.mcap is not a part of this bag, and was not read",
+    )
+    (folder / "other.mcap").unlink()
+    (folder / "metadata.yaml").unlink()
+    assert table(folder)[0] == table(bag)[0]

@@ -134,3 +134,14 @@ def test_a_doubtful_table_is_refused_before_the_replay(replay, bag, tmp_path, te
         bag, "--reference", tmp_path / "truth.csv", "--csv", tmp_path / "o.csv"
     )
     assert not (tmp_path / "o.csv").exists()
+
+
+def test_a_verdict_on_almost_nothing_fails(replay, bag, tmp_path):
+    truth, demand = tmp_path / "truth.csv", ["--threshold", "rotation_error_deg<=180"]
+    header = "time_s,yaw_deg,pitch_deg,roll_deg\n"
+    truth.write_text(header + "".join(f"{n * 1000 / 30},0,0,0\n" for n in range(12)))
+    assert "milliseconds" in replay.error(bag, "--reference", truth, *demand)
+    truth.write_text(header + "0,0,0,0\n")
+    code, _, said = replay.run(bag, "--reference", truth, *demand)
+    assert (code, "scored_share is 0.083" in said) == (3, True)
+    assert replay.run(bag, "--reference", truth, *demand, "--threshold", "scored_share>0")[0] == 0

@@ -1,6 +1,5 @@
 """A recorded bag of any kind, as topics and messages in the order they were received."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -8,31 +7,28 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import yaml
-from rosbags import rosbag1, rosbag2
+from rosbags import rosbag1
 from rosbags.interfaces import Connection, MessageDefinitionFormat
+from rosbags.rosbag2.storage_mcap import McapReader
+from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
 from rosbags.serde import SerdeError
 from rosbags.typesys import TypesysError
 
 from headpose_ros.errors import InputError
+from headpose_ros.files import writing
+from headpose_ros.replay.bags.parts import bag_at, find_parts, storage_kind
 from headpose_ros.replay.bags.salvage import DAMAGE, MAX_RECORD_BYTES, SCANNERS, Record, Topic, zstd
 from headpose_ros.replay.bags.typestore import standard_typestore, typestore_for
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-
-
-def is_bag(path: Path) -> bool:
-    """Whether `path` is a bag's folder or one of its storage files."""
-    if path.is_dir():
-        return (path / "metadata.yaml").exists() or any(map(_storage_kind, path.iterdir()))
-    return bool(_storage_kind(path)) or path.name == "metadata.yaml"
+_READERS: dict[str, Any] = {".db3": Sqlite3Reader, ".mcap": McapReader, ".bag": rosbag1.Reader}
 
 
 @contextmanager
 def open_bag(path: Path) -> Iterator["Bag"]:
     """Open a ROS 2 or ROS 1 bag: a folder or a bare file, whole or cut off."""
     with ExitStack() as stack:
-        yield Bag(path.parent if path.name == "metadata.yaml" else path, stack)
+        yield Bag(bag_at(path) or path, stack)
 
 
 class Bag:
@@ -40,12 +36,11 @@ class Bag:
 
     def __init__(self, path: Path, stack: ExitStack) -> None:
         self.path = path
-        self.damage: list[str] = []
+        files, self.damage = find_parts(path)
         self.topics: dict[str, Topic] = {}
         self.counts: Counter[str] = Counter()
         self._stack = stack
-        files = self._files_in_folder() if path.is_dir() else [path]
-        self._ros1 = any(_storage_kind(file) == ".bag" for file in files)
+        self._ros1 = any(storage_kind(file) == ".bag" for file in files)
         self._parts = [self._open_part(file) for file in files]
         if self.damage and not self.topics:
             raise InputError(f"{path} holds no readable message: {self.damage[-1]}")
@@ -101,42 +96,19 @@ class Bag:
         ]
         return ", ".join(described) or "none"
 
-    def _files_in_folder(self) -> list[Path]:
-        try:
-            metadata = yaml.safe_load((self.path / "metadata.yaml").read_bytes())
-            names = metadata["rosbag2_bagfile_information"]["relative_file_paths"]
-            files = [self.path / Path(name).name for name in names]
-        except (OSError, yaml.YAMLError, KeyError, TypeError):
-            return self._files_by_name()
-        for file in files:
-            if not file.exists():
-                self._note(f"{file.name} is missing")
-        return [file for file in files if file.exists()]
-
-    def _files_by_name(self) -> list[Path]:
-        files = sorted(filter(_storage_kind, self.path.iterdir()), key=_place_in_split)
-        stems = {_place_in_split(file)[0] for file in files}
-        if len(files) > 1 and (len(stems) > 1 or _place_in_split(files[0])[1] != 0):
-            raise InputError(
-                f"{self.path} holds several recordings ({files[0].name}, {files[1].name}, ...); "
-                "name one, or name them all for a batch"
-            )
-        if not any(_storage_kind(file) == ".bag" for file in files):
-            self._note("metadata.yaml is missing or unreadable, so the recording was cut off")
-        return files
-
-    def _open_part(self, file: Path) -> tuple[Path, rosbag1.Reader | rosbag2.Reader | None]:
-        if not _storage_kind(file):
+    def _open_part(self, file: Path) -> tuple[Path, Any]:
+        """The file as it can be read, and its reader, unless it has no whole index."""
+        if not storage_kind(file):
             raise InputError(f"{file} is neither sqlite3 (.db3), MCAP (.mcap) nor ROS 1 (.bag)")
-        if file.suffix == ".zstd":
+        if file.suffix.lower() == ".zstd":
             file = self._decompressed(file)
-        reader: rosbag1.Reader | rosbag2.Reader | None = None
+        reader = None
         if not Path(f"{file}-wal").exists():
             with suppress(Exception):  # Whatever is wrong with it, the scan will tell.
-                opened = rosbag1.Reader(file) if self._ros1 else rosbag2.Reader(file)
+                opened = _READERS[storage_kind(file)](file)
                 opened.open()
                 self._stack.callback(opened.close)
-                reader = opened
+                reader = opened if _is_indexed(opened) else None
         if reader is None:
             counted = list(Counter(record.topic for record in self._scan(file)).items())
         else:
@@ -149,7 +121,7 @@ class Bag:
 
     def _decompressed(self, file: Path) -> Path:
         plain = Path(self._stack.enter_context(TemporaryDirectory()), file.stem)
-        with zstd.open(file, "rb") as source, plain.open("wb") as target:
+        with writing(plain), zstd.open(file, "rb") as source, plain.open("wb") as target:
             try:
                 while block := source.read1(2**16):
                     target.write(block)
@@ -159,7 +131,7 @@ class Bag:
 
     def _scan(self, file: Path) -> Iterator[Record]:
         try:
-            yield from SCANNERS[_storage_kind(file)](file)
+            yield from SCANNERS[storage_kind(file)](file)
         except PermissionError:
             raise
         except DAMAGE as error:
@@ -183,12 +155,9 @@ def _topic(connection: Connection) -> Topic:
     return Topic(connection.topic, connection.msgtype, connection.msgdef.data if embedded else "")
 
 
-def _storage_kind(file: Path) -> str:
-    """`.db3`, `.mcap` or `.bag`, also under a further suffix; empty for any other file."""
-    suffix = Path(file.stem).suffix if file.suffix in (".zstd", ".active") else file.suffix
-    return suffix if suffix in SCANNERS else ""
-
-
-def _place_in_split(file: Path) -> tuple[str, int]:
-    numbered = re.fullmatch(r"(.*)_(\d+)\.[a-z3.]+", file.name)
-    return (numbered[1], int(numbered[2])) if numbered else (file.name, -1)
+def _is_indexed(reader: Any) -> bool:
+    """An MCAP file may be whole and have no summary, or a part of one."""
+    if isinstance(reader, McapReader) and reader.statistics:
+        indexed = sum(sum(chunk.channel_count.values()) for chunk in reader.chunks)
+        return 0 < indexed == sum(each.msgcount for each in reader.connections)
+    return True

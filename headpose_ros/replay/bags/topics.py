@@ -1,13 +1,17 @@
 """Which of a bag's topics are the node's inputs."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from headpose_ros.errors import InputError
 from headpose_ros.messages.images import IMAGE_TYPES, is_depth
 from headpose_ros.messages.inputs import CAMERA_TYPE, FACE_TYPES
 from headpose_ros.messages.topics import OWN_OUTPUTS, camera_info_beside
-from headpose_ros.replay.bags.bag import Bag
+
+if TYPE_CHECKING:
+    from headpose_ros.replay.bags.bag import Bag
 
 GROUND_TRUTH = "/ground_truth/heads"
 """Where `make-bag` puts the labels."""

@@ -25,6 +25,7 @@ FIGURES = {
     "coasted_share": Figure("share of poses carried on, not measured", "face_frames"),
     "jitter_deg": Figure("RMS angle from a steady turn, in the median half second", "face_frames"),
     "count": Figure("poses matched with the reference"),
+    "scored_share": Figure("share of frames with such a pose, outside --align", "frames"),
     "coverage": Figure("share of reference poses that have a face", "reference_count"),
     "yaw_mae_deg": Figure("mean absolute error in yaw", "count"),
     "pitch_mae_deg": Figure("mean absolute error in pitch", "count"),
@@ -37,6 +38,8 @@ FIGURES = {
     "label_calibration_error": Figure("mean gap between stated and true probability", "count"),
     "interval_90_share": Figure("share of true angles inside the 90% intervals", "count"),
 }
+LEAST_SCORED_SHARE = 0.1
+"""Errors over fewer of a recording's frames say little about it."""
 _RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 
 
@@ -95,3 +98,11 @@ class Threshold(NamedTuple):
             return None
         found = "could not be measured" if value is None else f"is {value:.6g}"
         return f"{self.name} {found}, and should be {self.relation} {self.bound:g}"
+
+
+def with_implied(thresholds: list[Threshold]) -> list[Threshold]:
+    """A demand on the verdict also demands that it covers the recording, unless one says so."""
+    names, every = {each.name for each in thresholds}, list(FIGURES)
+    if names.isdisjoint(every[every.index("count") :]) or "scored_share" in names:
+        return thresholds
+    return [*thresholds, Threshold("scored_share", ">=", LEAST_SCORED_SHARE)]

@@ -1,22 +1,26 @@
 """The true poses that a replay is scored against, from topics, TF frames or tables."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.messages.inputs import box_of, quaternion_of, stamp_ns, vector_of
-from headpose_ros.replay.bags.bag import Bag
 from headpose_ros.replay.bags.topics import absolute
 from headpose_ros.replay.scoring.options import is_table
 from headpose_ros.replay.scoring.reference_table import ReferenceTable
 from headpose_ros.replay.scoring.tf_history import TfHistory
 from headpose_ros.replay.scoring.trajectory import NO_BOX, NO_POSITION, Samples, Trajectory
+
+if TYPE_CHECKING:
+    from headpose_ros.replay.bags.bag import Bag
 
 POSE_TYPES = (
     *(

@@ -5,17 +5,20 @@ Unlike the pipeline's buffer, which must give its best guess, this one keeps gap
 
 from collections import defaultdict
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from headpose_ros.errors import InputError
 from headpose_ros.messages.inputs import TF_TYPE, transforms_of
-from headpose_ros.replay.bags.bag import Bag
 from headpose_ros.replay.scoring.trajectory import Samples, Trajectory, composed, inverted
+
+if TYPE_CHECKING:
+    from headpose_ros.replay.bags.bag import Bag
 
 
 class TfHistory:
-    def __init__(self, bag: Bag) -> None:
+    def __init__(self, bag: "Bag") -> None:
         self._parents: dict[str, str] = {}
         self._static: set[str] = set()
         self._links: defaultdict[tuple[str, str], Samples] = defaultdict(Samples)

@@ -16,6 +16,7 @@ from headpose_ros.replay.scoring.alignment import Alignment
 from headpose_ros.replay.scoring.estimates import Estimates
 from headpose_ros.replay.scoring.fitting import Pairs, fit_alignment, fit_lag
 from headpose_ros.replay.scoring.matching import Truths
+from headpose_ros.replay.scoring.metrics import LEAST_SCORED_SHARE
 from headpose_ros.replay.scoring.options import Scoring
 from headpose_ros.replay.scoring.reference import Reference
 from headpose_ros.replay.scoring.trajectory import POSITION, QUATERNION
@@ -115,7 +116,11 @@ def judge(
     found = matches >= 0
     comparison = Comparison(estimates, matches[found], truths.where(found), aligned.relative)
     pairs = _pairs(comparison, aligned)
+    share = len(np.unique(comparison.truths.frames)) / scored.sum()
+    if share < LEAST_SCORED_SHARE:
+        notes.append(f"the verdict covers only {share:.1%} of the frames")
     figures = comparison.figures() | {
+        "scored_share": float(share),
         "reference_count": len(matches),
         "coverage": float(found.mean()),
         "id_switches": _id_switches(estimates, truths, matches),
@@ -128,12 +133,19 @@ def judge(
 def _truths(estimates: Estimates, reference: Reference, scoring: Scoring, frames: Array) -> Truths:
     truths = Truths.of(reference, estimates.stamps_ns, scoring.tolerance_ns)
     truths = truths.where(frames[truths.frames])
+    ours = estimates.stamps_ns[frames]
+    theirs = [stamp for body in reference.bodies.values() for stamp in body.stamps_ns[[0, -1]]]
+    spans = f"the images span {_span(ours)} and the reference {_span(theirs)}"
     if not len(truths.frames):
-        theirs = [stamp for body in reference.bodies.values() for stamp in body.stamps_ns[[0, -1]]]
-        ours = estimates.stamps_ns[frames]
         raise InputError(
-            f"no reference pose lies within {scoring.tolerance_s:g} s of an image: the images span "
-            f"{_span(ours)} and the reference {_span(theirs)}; see --tolerance and --time-offset"
+            f"no reference pose lies within {scoring.tolerance_s:g} s of an image: {spans}; "
+            "see --tolerance and --time-offset"
+        )
+    met = len(np.unique(truths.frames))
+    if met < LEAST_SCORED_SHARE * len(ours) and np.ptp(theirs) > 100 * np.ptp(estimates.stamps_ns):
+        raise InputError(
+            f"the reference meets only {met} of {len(ours)} frames: {spans}; "
+            "its times may be in milliseconds, and not seconds"
         )
     return truths
 
