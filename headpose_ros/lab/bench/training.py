@@ -1,5 +1,6 @@
 """Training: an EM iteration beside `xllim`, the reference GLLiM, and how `headpose train` grows."""
 
+import ctypes
 import itertools
 import tempfile
 import time
@@ -22,6 +23,7 @@ PAPER_SIZE = (2600, 1856, 5, 50)
 """N, D, L and K of one fold on Pointing'04."""
 _TIMED_ITERATIONS = 3
 _DISTINCT_IMAGES = 1000
+_TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # mallopt's options
 
 
 def em_rows(size: tuple[int, int, int, int] = PAPER_SIZE) -> list[Row]:
@@ -29,6 +31,10 @@ def em_rows(size: tuple[int, int, int, int] = PAPER_SIZE) -> list[Row]:
 
     All work in float64, since xllim takes nothing else.
     """
+    # xllim makes large temporaries, whose page faults would be most of its time.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_MMAP_MAX, 0)
+        mallopt(_TRIM_THRESHOLD, 1 << 30)
     responses, features = _problem(*size[:3])
     with one_thread():
         peer, start = _started_peer(responses, features, size[3])
