@@ -1,4 +1,4 @@
-"""`sensor_msgs/Image` and `CompressedImage` as frames.
+"""Messages that hold one whole image, as frames.
 
 Messages are duck-typed, so those of rclpy and of rosbags both serve.
 """
@@ -13,8 +13,15 @@ from headpose_ros.errors import InputError
 from headpose_ros.features.frame import ArrayFrame, Frame, check_size
 from headpose_ros.messages.compressed import DecodedFrame, encoded_size
 from headpose_ros.messages.layouts import BayerFrame, YuvFrame
+from headpose_ros.messages.zstd import unpack_image
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+IMAGE_TYPES = (
+    "sensor_msgs/msg/Image",
+    "sensor_msgs/msg/CompressedImage",
+    "ffmpeg_image_transport_msgs/msg/FFMPEGPacket",
+    "foxglove_msgs/msg/CompressedImage",
+    "foxglove_msgs/msg/CompressedVideo",
+)
 
 # Encoding: channel order, bytes in a sample.
 _PACKED = {
@@ -24,6 +31,7 @@ _PACKED = {
 }
 _PACKED |= {f"{order}8": (order, 1) for order in ("bgrx", "xrgb", "argb")}
 _PACKED |= {"8uc1": ("m", 1), "8uc3": ("bgr", 1), "8uc4": ("bgra", 1), "16uc3": ("bgr", 2)}
+_PACKED["16uc1"] = ("m", 2)
 # ROS names a Bayer pattern by its top left corner, OpenCV by its second row and column.
 _BAYER = {
     f"bayer_{pattern}{8 * size}": (code, size)
@@ -40,23 +48,43 @@ _SEMI_PLANAR = {"nv12": "uv", "nv21": "vu"}
 _DEPTH = ("16uc1", "16sc1", "32fc1", "64fc1")
 
 
-def frame_of(message: Any) -> Frame:
-    """Wrap an image message. Whatever is wrong with it is raised here, as an `InputError`."""
-    if is_depth(message):
+def frame_of(message: Any, infrared: bool = False) -> Frame:
+    """Wrap an image message. Whatever is wrong with it is raised here, as an `InputError`.
+
+    16UC1 is taken for depth, unless the topic is known to be `infrared`.
+    """
+    message = unpacked(message)
+    description = description_of(message)
+    if is_depth(message) and not (infrared and _may_be_infrared(description.lower())):
         raise InputError(
-            f"{_description(message)[:60]!r} is a depth image; "
-            "give the camera's colour or infrared topic"
+            f"{description[:60]!r} is a depth image; name the camera's colour or infrared topic"
         )
-    return _compressed_frame(message) if hasattr(message, "format") else _raw_frame(message)
+    return _raw_frame(message) if hasattr(message, "step") else _compressed_frame(message)
+
+
+def header_of(message: Any) -> tuple[int, str]:
+    """The stamp in nanoseconds, and the frame. Foxglove's messages hold them with no header."""
+    header = getattr(message, "header", message)
+    stamp = message.timestamp if header is message else header.stamp
+    return stamp.sec * 1_000_000_000 + stamp.nanosec, header.frame_id
+
+
+def description_of(message: Any) -> str:
+    return message.encoding if hasattr(message, "encoding") else message.format
 
 
 def is_depth(message: Any) -> bool:
-    description = _description(message).lower()
+    description = description_of(message).lower()
     return description.startswith(_DEPTH) or "compresseddepth" in description
 
 
-def _description(message: Any) -> str:
-    return message.format if hasattr(message, "format") else message.encoding
+def unpacked(message: Any) -> Any:
+    """The raw image inside a message of the `zstd` transport. Any other message is returned."""
+    return unpack_image(bytes(message.data)) if description_of(message) == "zstd" else message
+
+
+def _may_be_infrared(description: str) -> bool:
+    return description.startswith("16uc1") and "depth" not in description
 
 
 def _raw_frame(message: Any) -> Frame:
@@ -64,15 +92,17 @@ def _raw_frame(message: Any) -> Frame:
     width, height = message.width, message.height
     if encoding in _PACKED:
         order, size = _PACKED[encoding]
-        pixels = _view(message, height, message.step, len(order), size)
+        pixels = samples_of(message, height, message.step, len(order), f"u{size}")
         return ArrayFrame(pixels[..., 1:] if order[0] in "ax" else pixels, "rgb" in order)
     if encoding in _BAYER:
         code, size = _BAYER[encoding]
-        return BayerFrame(ArrayFrame(_view(message, height, message.step, 1, size)), code)
+        return BayerFrame(
+            ArrayFrame(samples_of(message, height, message.step, 1, f"u{size}")), code
+        )
     if encoding in _YUV_422:
         if width % 2:
             raise InputError(f"a {encoding} image needs an even width, not {width}")
-        pairs, order = _view(message, height, message.step, 2, 1), _YUV_422[encoding]
+        pairs, order = samples_of(message, height, message.step, 2), _YUV_422[encoding]
         luma = order.index("y")
         return YuvFrame(pairs[..., luma], pairs[::2, ::2, 1 - luma], pairs[::2, 1::2, 1 - luma])
     if encoding in _SEMI_PLANAR:
@@ -81,12 +111,12 @@ def _raw_frame(message: Any) -> Frame:
         step = message.step
         if 2 * step == 3 * width and len(message.data) == step * height:
             step = width  # Some drivers count the chroma plane into the step.
-        rows = _view(message, height * 3 // 2, step, 1, 1)[..., 0]
+        rows = samples_of(message, height * 3 // 2, step, 1)[..., 0]
         u, v = map(_SEMI_PLANAR[encoding].index, "uv")
         return YuvFrame(rows[:height], rows[height:, u::2], rows[height:, v::2])
     if encoding == "nv24":
         step = width if len(message.data) == message.step * height else message.step
-        rows = _view(message, 3 * height, step, 1, 1)
+        rows = samples_of(message, 3 * height, step, 1)
         # Each row of chroma is twice as long as one of luma. Every other one is read.
         strides = (4 * step, 4, 1)
         chroma = np.lib.stride_tricks.as_strided(
@@ -99,9 +129,9 @@ def _raw_frame(message: Any) -> Frame:
     )
 
 
-def _view(message: Any, rows: int, step: int, channels: int, size: int) -> Array:
-    """The message's buffer as (rows, width, channels) samples of `size` bytes, with no copy."""
-    width = message.width
+def samples_of(message: Any, rows: int, step: int, channels: int, kind: str = "u1") -> Array:
+    """The message's buffer as (rows, width, channels) samples, with no copy."""
+    width, size = message.width, int(kind[1])
     check_size(width, message.height)
     row_bytes = width * channels * size
     if step < row_bytes:
@@ -115,19 +145,20 @@ def _view(message: Any, rows: int, step: int, channels: int, size: int) -> Array
             f"the image's buffer is too short: {len(message.data)} bytes, but "
             f"{width}x{message.height} {message.encoding} with step {step} takes {needed}"
         )
-    dtype = "u1" if size == 1 else ">u2" if message.is_bigendian else "<u2"
+    dtype = (">" if message.is_bigendian else "<") + kind
     strides = (step, channels * size, size)
     return np.ndarray((rows, width, channels), dtype, message.data, strides=strides)
 
 
 def _compressed_frame(message: Any) -> Frame:
+    description = description_of(message)
     # image_transport writes "<original encoding>; <codec> compressed <stored encoding>",
     # and leaves the last out for TIFF and for mosaics, which it stores as they are.
-    original, _, rest = message.format.lower().partition(";")
+    original, _, rest = description.lower().partition(";")
     stored = rest.partition("compressed")[2].strip()
     if not stored and ("tiff" in rest or original in _BAYER):
         stored = original
     data = bytes(message.data)
-    check_size(*encoded_size(data, message.format))
+    check_size(*encoded_size(data, description))
     frame = DecodedFrame(data, red_first=stored.startswith("rgb"))
     return BayerFrame(frame, _BAYER[stored][0]) if stored in _BAYER else frame

@@ -29,12 +29,14 @@ class BayerFrame(Frame):
 class YuvFrame(Frame):
     """Luma, and one sample of `u` and `v` for each two by two pixels: views of any YUV layout."""
 
-    def __init__(self, luma: Array, u: Array, v: Array) -> None:
-        self._luma, self._u, self._v = luma, u, v
+    def __init__(self, luma: Array, u: Array, v: Array, full_range: bool = False) -> None:
+        self._luma, self._u, self._v, self._full_range = luma, u, v, full_range
         self.height, self.width = luma.shape
 
     def grey(self, left: int, top: int, right: int, bottom: int) -> Array:
         luma = np.ascontiguousarray(self._luma[top:bottom, left:right])
+        if self._full_range:
+            return luma
         return cv2.addWeighted(luma, _LUMA_GAIN, luma, 0.0, -16 * _LUMA_GAIN)
 
     def bgr(self, left: int, top: int, right: int, bottom: int) -> Array:
@@ -43,6 +45,8 @@ class YuvFrame(Frame):
         u, v = self._u[cells], self._v[cells]
         rows, columns = 2 * u.shape[0], 2 * u.shape[1]
         luma = self._luma[2 * y : 2 * y + rows, 2 * x : 2 * x + columns]
+        if self._full_range:
+            luma = cv2.convertScaleAbs(luma, alpha=1 / _LUMA_GAIN, beta=16)
         # An odd last row or column has chroma, but no luma beside it.
         luma = np.pad(luma, ((0, rows - luma.shape[0]), (0, columns - luma.shape[1])))
         planes = np.concatenate([luma, u, v], axis=None).reshape(-1, columns)

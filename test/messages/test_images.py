@@ -8,11 +8,19 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.messages import BAYER, PACKED, RAW_ENCODINGS, compressed_message, raw_message
+from support.messages import (
+    BAYER,
+    PACKED,
+    RAW_ENCODINGS,
+    compressed_message,
+    raw_message,
+    zstd_message,
+)
 from support.scenes import PORTRAIT
 
 from headpose_ros import Estimator
 from headpose_ros.errors import InputError
+from headpose_ros.features.frame import to_8_bits
 from headpose_ros.geometry.rotations import angle_between
 from headpose_ros.messages.images import frame_of
 
@@ -40,6 +48,7 @@ MESSAGES |= {
     "bayer jpeg, Humble": compressed_message(MOSAIC, "jpeg", "bayer_grbg8; jpeg compressed "),
     "mono jpeg of a mosaic": compressed_message(GREY, "jpeg", "bayer_rggb8; jpeg compressed mono8"),
     "mono jpeg of yuyv": compressed_message(GREY, "jpeg", "yuv422_yuy2; jpeg compressed mono8"),
+    **{f"{name} zstd": zstd_message(MESSAGES[name]) for name in ("rgb8", "mono16", "nv24")},
     "camera_ros": compressed_message(PICTURE, "jpeg", "jpg"),
     "tiff": compressed_message(PICTURE[..., ::-1], "tiff", "rgb8; tiff compressed "),
 }
@@ -124,6 +133,34 @@ def test_a_sensor_that_fills_only_the_low_bits_keeps_its_contrast(bits):
     assert cv2.absdiff(whole(frame.grey), grey).max() <= 1
 
 
+@pytest.mark.parametrize("reflector", ["saturated", "small", "blurred"])
+def test_a_reflector_does_not_darken_ten_bits(reflector):
+    pixels, spot = GREY.astype(np.uint16) << 2, np.zeros(GREY.shape, np.float32)
+    if reflector == "saturated":
+        spot[160:, :] = 65535
+    else:
+        spot[200:215, 20:35] = np.random.default_rng(0).uniform(20_000, 60_000, (15, 15))
+    if reflector == "blurred":
+        spot = cv2.GaussianBlur(spot, None, 2)
+    pixels = np.maximum(pixels, spot.astype(np.uint16))
+    raw = changed(MESSAGES["mono16 tight"], data=pixels.tobytes())
+    for message in (raw, compressed_message(pixels, "png"), compressed_message(pixels, "tiff")):
+        assert cv2.absdiff(whole(frame_of(message).grey)[:160], GREY[:160]).max() <= 1
+    assert cv2.absdiff(to_8_bits(pixels)[:160], GREY[:160]).max() <= 1
+
+
+def test_a_small_lit_face_in_the_dark_is_no_reflector():
+    pixels = np.random.default_rng(0).integers(1, 60, (960, 1280)).astype(np.uint16)
+    pixels[300:540, 500:780] = GREY.astype(np.uint16) << 4
+    assert cv2.absdiff(to_8_bits(pixels)[300:540, 500:780], GREY).max() <= 1
+
+
+def test_an_image_packed_with_real_zstandard():
+    zstd = pytest.importorskip("backports.zstd")
+    frame = frame_of(zstd_message(MESSAGES["bgr8"], zstd.compress))
+    assert np.array_equal(whole(frame.bgr), PICTURE)
+
+
 def test_grey_that_was_made_from_a_mosaic_is_not_demosaiced_again():
     message = MESSAGES["mono jpeg of a mosaic"]
     expected = cv2.imdecode(np.frombuffer(message.data, np.uint8), cv2.IMREAD_GRAYSCALE)
@@ -164,6 +201,15 @@ def claiming(side):
         ("jpeg", {"data": JPEG[:200] + b"\xff\xd9"}, "cannot be decoded"),
         ("jpeg", {"data": claiming(60_000)}, "60000x60000"),
         ("png", {"data": PNG[:5000]}, "cut off"),
+        ("tiff", {"data": b"II*\0"}, "no valid header"),
+        ("tiff", {"data": compressed_message(np.zeros((1, 9000), np.uint8), "tiff").data}, "limit"),
+        ("rgb8 zstd", {"data": b"short"}, "cut off"),
+        ("rgb8 zstd", {"data": MESSAGES["rgb8 zstd"].data[:5000]}, "cut off"),
+        ("rgb8 zstd", {"data": MESSAGES["rgb8 zstd"].data[:21] + bytes(99)}, "cannot be unpacked"),
+        ("rgb8 zstd", vars(zstd_message(changed(MESSAGES["rgb8"], height=60_000))), "limit"),
+        ("rgb8 zstd", vars(zstd_message(changed(MESSAGES["rgb8"], height=2))), "larger than"),
+        ("rgb8 zstd", vars(zstd_message(changed(MESSAGES["rgb8"], step=2**31))), "valid header"),
+        ("rgb8 zstd", vars(zstd_message(changed(MESSAGES["mono16"], encoding="16UC1"))), "depth"),
         ("png", {"data": PNG[:16] + struct.pack(">I", 60_000) + PNG[20:]}, "60000x240"),
     ],
 )

@@ -1,5 +1,9 @@
 """Image messages in every encoding, as plain objects with a message's fields."""
 
+import gzip
+import struct
+from fractions import Fraction
+from itertools import groupby, zip_longest
 from types import SimpleNamespace
 
 import cv2
@@ -41,6 +45,91 @@ def raw_message(bgr, encoding, padding=0, big_endian=False):
 def compressed_message(image, codec="jpeg", description=None, options=()):
     data = cv2.imencode(f".{codec}", image, list(options))[1].tobytes()
     return SimpleNamespace(format=description or codec, data=data)
+
+
+def zstd_message(raw, pack=gzip.compress):
+    """A raw message as zstd_image_transport sends it."""
+    fields = (raw.height, raw.width, raw.is_bigendian, raw.step, len(raw.encoding))
+    data = struct.pack("<IIBII", *fields) + raw.encoding.encode() + pack(raw.data)
+    return SimpleNamespace(format="zstd", data=data)
+
+
+def header(stamp_ns, frame_id):
+    seconds, rest = divmod(stamp_ns, 10**9)
+    return SimpleNamespace(stamp=SimpleNamespace(sec=seconds, nanosec=rest), frame_id=frame_id)
+
+
+def video_packets(images, encoder="libx264", key_period=10, pixels="yuv420p", **options):
+    """What FFmpeg's encoder makes of BGR images, in the order of sending. `pts` is the index."""
+    import av
+
+    context = av.CodecContext.create(encoder, "w")
+    context.height, context.width = images[0].shape[:2]
+    context.pix_fmt, context.time_base, context.gop_size = pixels, Fraction(1, 30), key_period
+    context.thread_count = 1
+    plain = {"preset": "veryfast", "tune": "zerolatency", "sc_threshold": "0"}
+    context.options = plain | {"x265-params": "log-level=none:pools=none"} | options
+    packets = []
+    for index, image in enumerate(images):
+        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="bgr24")
+        frame.pts = index
+        packets += context.encode(frame)
+    return packets + context.encode(None)
+
+
+def video_messages(images, kind="CompressedImage", start_ns=10**9, frame_id="optical", **encoding):
+    """H.264 at 30 Hz, as the fields of a CompressedImage, FFMPEGPacket or CompressedVideo."""
+    encoder = encoding.get("encoder", "libx264")
+    codec, messages = "h" + encoder[-3:], []
+    for packet in video_packets(images, **encoding):
+        head = header(start_ns + packet.pts * 33_333_333, frame_id)
+        height, width = images[0].shape[:2]
+        fields = {
+            "CompressedImage": {"header": head, "format": codec},
+            "CompressedVideo": {"timestamp": head.stamp, "frame_id": frame_id, "format": codec},
+            "FFMPEGPacket": {"header": head, "width": width, "height": height, "encoding": encoder}
+            | {"pts": packet.pts, "flags": int(packet.is_keyframe), "is_bigendian": False},
+        }
+        messages.append(SimpleNamespace(data=bytes(packet), **fields[kind]))
+    return messages
+
+
+def depth_message(metres, encoding="16UC1", codec=""):
+    """A depth image: raw, or as compressed_depth_image_transport sends it with `png` or `rvl`."""
+    metres = np.nan_to_num(metres)
+    if encoding == "32FC1":
+        values = np.where(metres > 0, metres, np.nan).astype("<f4")
+    else:
+        values = np.round(metres * 1000).astype("<u2")
+    height, width = values.shape
+    if not codec:
+        sizes = {"height": height, "width": width, "step": width * values.itemsize}
+        return SimpleNamespace(encoding=encoding, is_bigendian=0, data=values.tobytes(), **sizes)
+    scale, offset = 100 * 101, 1 - 100 * 101 / 10  # its defaults: quantisation 100, at most 10 m
+    if encoding == "32FC1":
+        values = np.where(values < 10, scale / values + offset, 0).astype(np.uint16)
+    body = _rvl(values) if codec == "rvl" else cv2.imencode(".png", values)[1].tobytes()
+    data = struct.pack("<iff", 0, scale, offset) + body
+    return SimpleNamespace(format=f"{encoding}; compressedDepth {codec}", data=data)
+
+
+def _rvl(values):
+    numbers, previous = [], 0
+    runs = [list(run) for _, run in groupby(values.ravel().tolist(), bool)]
+    runs = [[], *runs] if runs[0][0] else runs
+    for holes, known in zip_longest(runs[::2], runs[1::2], fillvalue=[]):
+        numbers += [len(holes), len(known)]
+        for value in known:
+            numbers.append(
+                2 * (value - previous) if value >= previous else 2 * (previous - value) - 1
+            )
+            previous = value
+    digits = ""
+    for number in numbers:
+        *low, high = f"{number:o}"[::-1]
+        digits += "".join(f"{int(digit) + 8:x}" for digit in low) + high
+    words = np.frombuffer(bytes.fromhex(digits + "0" * (-len(digits) % 8)), ">u4")
+    return struct.pack("<II", *values.shape[::-1]) + words.astype("<u4").tobytes()
 
 
 def _samples(bgr, encoding):
