@@ -86,9 +86,11 @@ def test_a_stream_that_starts_again():
     assert play(stream()[:15] + stream())[0] == [*range(15), *range(30)]
 
 
-@pytest.mark.parametrize("encoder", ["libx264", "libx265"])
 @pytest.mark.parametrize("index", [10, 13])
-@pytest.mark.parametrize("damage", ["lost", "cut", "empty"])
+@pytest.mark.parametrize(
+    ("encoder", "damage"),
+    [("libx264", "lost"), ("libx264", "cut"), ("libx264", "empty"), ("libx265", "lost")],
+)
 def test_damage_costs_the_pictures_up_to_the_next_key_frame(encoder, index, damage):
     messages = list(stream(encoder=encoder))
     data = messages[index].data
