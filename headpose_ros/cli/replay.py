@@ -10,12 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from headpose_ros.cli.guard import check_outputs
 from headpose_ros.cli.text import text_table, within
 from headpose_ros.errors import InputError
-from headpose_ros.pipeline.settings import PARAMETERS, Settings
+from headpose_ros.pipeline.settings import Settings, parse_assignment, read_settings
 from headpose_ros.replay.bags.topics import Topics
 from headpose_ros.replay.batch import read_manifest, run_batch
 from headpose_ros.replay.job import Files, Job, model_files, run_job
@@ -209,29 +207,15 @@ def _jobs(args: argparse.Namespace) -> list[Job]:
     for path in dict.fromkeys(args.recordings):
         is_manifest = is_table(str(path))
         jobs += read_manifest(path, template) if is_manifest else [replace(template, path=path)]
-    changes = dict(map(_assignment, args.param))
-    variants = {str(path): Settings.from_file(path) for path in args.params}
+    changes, variants = dict(map(parse_assignment, args.param)), {}
+    for path in args.params:
+        variants[str(path)], warnings = read_settings(path)
+        _tell("note", warnings)
     return [
         replace(job, variant=name, settings=settings.replace(changes))
         for name, settings in (variants or {"default": Settings()}).items()
         for job in jobs
     ]
-
-
-def _assignment(text: str) -> tuple[str, object]:
-    """NAME=VALUE or ROS's NAME:=VALUE, with the value in YAML unless the parameter is text."""
-    name, equals, value = text.partition("=")
-    name = name.removesuffix(":").strip()
-    if not equals:
-        raise InputError(f"--param takes NAME=VALUE, not {text!r}")
-    if name in PARAMETERS and isinstance(PARAMETERS[name].default, str):
-        return name, value
-    try:
-        return name, yaml.safe_load(value)
-    except yaml.YAMLError:
-        raise InputError(
-            f"--param {name}: {value!r} is not a number, true, false or a [list]"
-        ) from None
 
 
 def _check_options(args: argparse.Namespace) -> None:

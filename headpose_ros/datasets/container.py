@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-_MATROSKA = b"\x1a\x45\xdf\xa3"
+_MATROSKA, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x1f\x43\xb6\x75"
 _MOST_BOXES = 100_000
 
 
@@ -23,8 +23,12 @@ class Display(NamedTuple):
 def read_display(path: Path) -> Display | None:
     """Of an MP4, QuickTime or Matroska file. None for another kind, or a damaged header."""
     with path.open("rb") as file, suppress(struct.error, KeyError, IndexError, ZeroDivisionError):
-        start = file.read(4096)
-        return _of_matroska(start) if start.startswith(_MATROSKA) else _of_mp4(file)
+        start = file.read(2**16)
+        return (
+            _of_matroska(start.partition(_CLUSTER)[0])
+            if start.startswith(_MATROSKA)
+            else _of_mp4(file)
+        )
     return None
 
 

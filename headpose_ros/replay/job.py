@@ -16,7 +16,6 @@ from headpose_ros.errors import InputError
 from headpose_ros.estimators.model_file import shipped_model
 from headpose_ros.files import writing
 from headpose_ros.pipeline.pipeline import Pipeline
-from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
 from headpose_ros.replay import sinks
 from headpose_ros.replay.bags.topics import GROUND_TRUTH, Topics
@@ -172,23 +171,20 @@ def _play(
     notices: list[str] = []
     with ExitStack() as stack:
         outlets = {path: stack.enter_context(s) for path, s in _sinks(recording, pipeline, files)}
-        pictures = tqdm(
-            recording.pictures(pipeline),
+        steps = tqdm(
+            recording.play(pipeline),
             total=recording.count,
             unit="frame",
             leave=False,
             disable=None if progress else True,
         )
-        for number, picture in enumerate(stack.enter_context(pictures)):
-            result = FrameResult(picture.stamp_ns, picture.frame_id)
-            if picture.frame is not None:
-                result = pipeline.process(picture.frame, picture.stamp_ns, picture.frame_id)
-                usable = True
-            notices += result.notices
-            collector.add(picture.stamp_ns or picture.time_ns, result)
+        for number, step in enumerate(stack.enter_context(steps)):
+            usable |= step.frame is not None
+            notices += step.result.notices
+            collector.add(step.result.stamp_ns or step.time_ns, step.result)
             for path, write in outlets.items():
                 with writing(path):
-                    write(number, picture, result)
+                    write(number, step)
         if not usable:
             raise InputError(f"no image can be used: {'; '.join(recording.notes())}")
     notices += pipeline.problems.values()

@@ -1,4 +1,4 @@
-"""Bags, videos and image folders alike, as pictures in the order that the node would see them."""
+"""Bags, videos and image folders alike, played through the node's pipeline."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -11,6 +11,7 @@ from headpose_ros.datasets.video import Video
 from headpose_ros.errors import InputError, needs_extra
 from headpose_ros.features.frame import ArrayFrame, Frame
 from headpose_ros.pipeline.pipeline import Pipeline
+from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.replay.bags.parts import METADATA, bag_at, own_files
 from headpose_ros.replay.bags.topics import Topics
 
@@ -21,13 +22,13 @@ Recording: TypeAlias = "BagRecording | VideoRecording"
 _MAX_CAUSES = 5
 
 
-class Picture(NamedTuple):
-    """`time_ns` is when the recorder received it. `frame` is None if it is no usable image."""
+class Step(NamedTuple):
+    """One image and its result. `frame` is None if it could not be used."""
 
     time_ns: int
-    stamp_ns: int
-    frame_id: str
+    """When the recorder received it."""
     frame: Frame | None
+    result: FrameResult
 
 
 class Skipped:
@@ -54,13 +55,14 @@ class VideoRecording:
         self._video, self._skipped = video, Skipped("image")
         self.count, self.rate_hz = video.count, video.rate_hz
 
-    def pictures(self, pipeline: Pipeline) -> Iterator[Picture]:
+    def play(self, pipeline: Pipeline) -> Iterator[Step]:
         for stamp_ns, image in self._video.attempts():
             if isinstance(image, InputError):
                 self._skipped.add(image)
-                yield Picture(stamp_ns, stamp_ns, self.frame_id, None)
+                yield Step(stamp_ns, None, FrameResult(stamp_ns, self.frame_id))
             else:
-                yield Picture(stamp_ns, stamp_ns, self.frame_id, ArrayFrame(image))
+                frame = ArrayFrame(image)
+                yield Step(stamp_ns, frame, pipeline.process(frame, stamp_ns, self.frame_id))
 
     def notes(self) -> list[str]:
         return [*filter(None, [self._video.cut_off]), *self._skipped.notes()]

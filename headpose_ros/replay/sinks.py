@@ -13,13 +13,12 @@ from headpose_ros.files import atomic_path
 from headpose_ros.geometry.rotations import angles_deg
 from headpose_ros.messages.outputs import OUTPUTS, FrameMessages
 from headpose_ros.pipeline.drawing import draw
-from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
-from headpose_ros.replay.recording import Picture
+from headpose_ros.replay.recording import Step
 from headpose_ros.tracking.head import TrackedHead
 
-Sink = Callable[[int, Picture, FrameResult], None]
-"""Takes each frame's number, picture and result."""
+Sink = Callable[[int, Step], None]
+"""Takes each frame's number and step."""
 
 COLUMNS = (
     *("frame", "stamp_ns", "id", "state", "box_x", "box_y", "box_width", "box_height"),
@@ -37,11 +36,12 @@ def csv_sink(path: Path, overwrite: bool) -> Iterator[Sink]:
         table = csv.writer(f, lineterminator="\n")
         table.writerow(COLUMNS)
 
-        def write(number: int, picture: Picture, result: FrameResult) -> None:
+        def write(number: int, step: Step) -> None:
+            result = step.result
             for head in result.heads:
                 table.writerow((number, result.stamp_ns, *_cells(head, head is result.primary)))
             if not result.heads:
-                state = "skipped" if picture.frame is None else ""
+                state = "skipped" if step.frame is None else ""
                 table.writerow((number, result.stamp_ns, "", state, *[""] * (len(COLUMNS) - 4)))
 
         yield write
@@ -75,16 +75,16 @@ def bag_sink(path: Path, overwrite: bool, settings: Settings, overlay: bool) -> 
     types = bag_message_types()
     with new_bag(path, overwrite) as bag:
 
-        def write(number: int, picture: Picture, result: FrameResult) -> None:
-            if picture.frame is None:
+        def write(number: int, step: Step) -> None:
+            if step.frame is None:
                 return
-            messages = FrameMessages(types, result, settings)
+            messages = FrameMessages(types, step.result, settings)
             for topic, output in OUTPUTS.items():
                 if (message := output.build(messages)) is not None:
-                    bag.write(topic.replace("~", "/headpose"), picture.time_ns, message)
+                    bag.write(topic.replace("~", "/headpose"), step.time_ns, message)
             if overlay:
-                image = types.bgr_image(messages.header, draw(picture.frame, result))
-                bag.write("/headpose/overlay", picture.time_ns, image)
+                image = types.bgr_image(messages.header, draw(step.frame, step.result))
+                bag.write("/headpose/overlay", step.time_ns, image)
 
         yield write
 
@@ -99,16 +99,16 @@ def video_sink(path: Path, overwrite: bool, rate_hz: float) -> Iterator[Sink]:
     with atomic_path(path, overwrite) as draft:
         name = str(draft.resolve())
 
-        def write(number: int, picture: Picture, result: FrameResult) -> None:
+        def write(number: int, step: Step) -> None:
             nonlocal size, written
-            if picture.frame is None:
+            if step.frame is None:
                 return
             if not written:
-                size = (picture.frame.width + 1 & ~1, picture.frame.height + 1 & ~1)
+                size = (step.frame.width + 1 & ~1, step.frame.height + 1 & ~1)
                 rate = min(max(round(rate_hz, 2), 1.0), 240.0)
                 if not writer.open(name, cv2.VideoWriter_fourcc(*codec), rate, size):
                     raise HeadposeError(f"{path}: this OpenCV cannot encode {codec}")
-            writer.write(cv2.resize(draw(picture.frame, result), size))
+            writer.write(cv2.resize(draw(step.frame, step.result), size))
             written += 1
 
         try:

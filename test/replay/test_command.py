@@ -4,11 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 from support.bags import (
+    IMAGE,
     START_NS,
     STEP_NS,
     TYPES,
@@ -18,6 +20,7 @@ from support.bags import (
     with_image,
     write_bag,
 )
+from support.scenes import PORTRAIT, ROOM, scene
 
 from headpose_ros.datasets.video import Video
 from headpose_ros.messages.hri_faces import IDS_TYPE, ROI_TYPE, TRACKED
@@ -210,3 +213,42 @@ def test_the_report_has_plots_and_keeps_names_as_text(replay, bag, tmp_path):
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
     assert "<b>" not in page
+
+
+def test_parameters_are_read_as_the_node_reads_them(replay, bag, tmp_path):
+    (tmp_path / "robot.yaml").write_text("/**: {ros__parameters: {wheels: 4, smoothing: 2e0}}")
+    words = ["--params", tmp_path / "robot.yaml", "--param", "box_correction.tolerance=1e-3"]
+    used = replay.json(bag, *words)["parameters"]
+    assert (used["smoothing"], used["box_correction.tolerance"]) == (2, 0.001)
+    assert "no parameter 'wheels'" in replay.run(bag, *words)[2]
+
+
+def test_a_rectified_topic_takes_the_projection_matrix(replay, tmp_path):
+    def range_m(topic):
+        p = np.array([150.0, 0, 160, 0, 0, 150, 120, 0, 0, 0, 1, 0])
+        messages = [
+            (topic if name == IMAGE else name, at, replace(m, p=p) if hasattr(m, "p") else m)
+            for name, at, m in camera_messages(3)
+        ]
+        made = write_bag(tmp_path / topic.rpartition("/")[2], messages)
+        return replay.json(made)["track_statistics"][0]["range_m"]
+
+    assert range_m("/camera/image_rect") == pytest.approx(range_m("/camera/image_raw") / 2, 0.1)
+
+
+def test_each_photograph_gets_the_detections_that_follow_it(replay, tmp_path):
+    messages = []
+    for number, x in enumerate([70, 240, 80]):
+        header = TYPES.header(stamp := START_NS + number * 2 * 10**9, "optical")
+        image, [box] = scene((PORTRAIT, x, 120, 0.6), room=ROOM[:240, :320])
+        found = [TYPES.detection(header, "", box, [])]
+        messages += [
+            ("/image", stamp, TYPES.bgr_image(header, image)),
+            ("/faces", stamp + 10**8, TYPES.Detection2DArray(header=header, detections=found)),
+        ]
+    made = write_bag(tmp_path / "bag", messages)
+    replay.json(made, "--param", "detections=topic", "--csv", tmp_path / "out.csv")
+    rows = [row for row in read_csv(tmp_path / "out.csv") if row["state"] == "measured"]
+    assert [int(row["stamp_ns"]) - START_NS for row in rows] == [0, 2 * 10**9, 4 * 10**9]
+    centres = [float(row["box_x"]) + float(row["box_width"]) / 2 for row in rows]
+    assert centres == pytest.approx([70, 240, 80], abs=10)
