@@ -1,18 +1,20 @@
-"""Start the real node, send it pictures over DDS, and show the poses that come back."""
+"""Run the real node, send it pictures over DDS, and show the poses that come back."""
 
 import argparse
+import array
 import math
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count, takewhile
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import cv2
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 from skimage.data import astronaut
 
 from headpose_ros.arrays import Array
@@ -23,8 +25,8 @@ from headpose_ros.geometry.rotations import angles_deg
 from headpose_ros.messages.images import frame_of
 from headpose_ros.messages.inputs import quaternion_of, vector_of
 from headpose_ros.ros.interfaces import TYPES
-from headpose_ros.ros.probe import Probe, ros_message
-from headpose_ros.ros.process import NODE, Child, ros_arguments
+from headpose_ros.ros.node import HeadposeNode
+from headpose_ros.ros.running import ros_running, tune_process
 
 _RATE_HZ = 15
 _SHOW_EVERY_S = 0.5
@@ -52,8 +54,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (HeadposeError, OSError) as error:
         print(f"demo: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return 130
     print(f"{demo.sent} frames sent, {demo.received} poses received")
     return 0 if demo.received or args.source else 1
 
@@ -72,54 +72,51 @@ def moving_portrait() -> Iterator[tuple[int, Array]]:
 class _Demo:
     """It sends JPEG: raw frames overflow Fast DDS's default buffer, and stall on a busy machine."""
 
-    def __init__(self, probe: Probe, namespace: str) -> None:
+    def __init__(self, headpose: HeadposeNode) -> None:
         self.sent = self.received = self._answered = 0
-        self._probe, self._name = probe, f"{namespace}/headpose"
+        self._node = node = rclpy.create_node("camera", namespace=headpose.get_namespace())
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+        self._executor.add_node(headpose)
         self._label, self._shown_at = "", 0.0
         self._last: Any = None
         self._last_with_a_face: Any = None
-        node, topic = probe.node, f"{namespace}/image/compressed"
-        self._camera = node.create_publisher(TYPES.CompressedImage, topic, 5)
-        node.create_subscription(TYPES.String, f"{self._name}/label", self._on_label, 10)
+        self._camera = node.create_publisher(TYPES.CompressedImage, "image/compressed", 5)
+        node.create_subscription(TYPES.String, "headpose/label", self._on_label, 10)
         self._poses = node.create_subscription(
-            TYPES.PoseArray, f"{self._name}/poses", self._on_poses, 10
+            TYPES.PoseArray, "headpose/poses", self._on_poses, 10
         )
 
-    def play(self, pictures: Iterator[tuple[int, Array]], seconds: float) -> None:
-        self._probe.wait(self._camera.get_subscription_count, "the node to start")
-        self._probe.spin(0.2)  # the node learns of the match on its own
+    def play(self, pictures: Iterable[tuple[int, Array]]) -> None:
+        self._spin(10.0, until=self._camera.get_subscription_count)
         start, start_ns = time.monotonic(), time.time_ns()
         for stamp_ns, picture in pictures:
-            if stamp_ns / 1e9 >= seconds:
-                break
-            jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1]
-            self._last = ros_message(SimpleNamespace(format="jpeg", data=jpeg))
-            self._last.header = TYPES.header(start_ns + stamp_ns, "camera_optical_frame")
-            self._probe.spin(start + stamp_ns / 1e9 - time.monotonic())
-            self._send_and_wait()
+            jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+            header = TYPES.header(start_ns + stamp_ns, "camera_optical_frame")
+            data = array.array("B", jpeg)
+            self._last = TYPES.CompressedImage(header=header, format="jpeg", data=data)
+            self._spin(start + stamp_ns / 1e9 - time.monotonic())
+            self._camera.publish(self._last)
+            self.sent += 1
+            self._spin(2.0, until=lambda: self._answered >= self.sent)
 
     def picture(self) -> Array:
         """The node's overlay on the last frame that showed a face."""
-        probe, image = self._probe, self._last_with_a_face or self._last
-        if image is None:
-            raise HeadposeError("no frame was sent, so there is no picture to save")
-        probe.node.destroy_subscription(self._poses)
-        overlays = probe.listen(TYPES.Image, f"{self._name}/overlay", 1)
-
-        def drawn() -> bool:  # a face may take a few frames to be found again
+        image, overlays = self._last_with_a_face or self._last, list[Any]()
+        self._node.destroy_subscription(self._poses)
+        self._node.create_subscription(TYPES.Image, "headpose/overlay", overlays.append, 1)
+        for _ in range(_RATE_HZ if image else 0):  # a face may take a few frames to be found again
             self._camera.publish(image)
-            probe.spin(0.05)
-            return len(overlays) > _RATE_HZ
-
-        probe.wait(drawn, "the overlay")
+            self._spin(1 / _RATE_HZ)
+        if not overlays:
+            raise HeadposeError("no frame came back, so there is no picture to save")
         frame = frame_of(overlays[-1])
         return frame.bgr(0, 0, frame.width, frame.height)
 
-    def _send_and_wait(self) -> None:
-        answered = self._answered
-        self._camera.publish(self._last)
-        self.sent += 1
-        self._probe.poll(lambda: self._answered > answered, 2.0)
+    def _spin(self, seconds: float, until: Callable[[], object] = lambda: False) -> None:
+        end = time.monotonic() + seconds
+        while not until() and (left := end - time.monotonic()) > 0:
+            self._executor.spin_once(timeout_sec=left)
 
     def _on_label(self, message: Any) -> None:
         self._label = message.data
@@ -148,13 +145,15 @@ class _Demo:
 
 def _run(args: argparse.Namespace, picture_file: Path | None = None) -> _Demo:
     pictures = moving_portrait() if args.source is None else iter(Video(args.source))
-    namespace = f"/demo_{os.getpid()}"
-    command = [*NODE, *ros_arguments({"method": args.method}, {"__ns": namespace})]
-    with Child(command) as node, Probe() as probe:
-        probe.watched.append(node)
-        demo = _Demo(probe, namespace)
-        with suppress(KeyboardInterrupt):
-            demo.play(pictures, args.seconds or (10.0 if args.source is None else math.inf))
+    end_ns = 1e9 * (args.seconds or (10.0 if args.source is None else math.inf))
+    tune_process()
+    with ros_running([]) as running:
+        method = Parameter("method", value=args.method)
+        node = HeadposeNode(namespace=f"/demo_{os.getpid()}", parameter_overrides=[method])
+        if not node.autostart():
+            raise HeadposeError("the node did not start")
+        demo = _Demo(node)
+        demo.play(takewhile(lambda picture: running() and picture[0] < end_ns, pictures))
         if picture_file:
             picture_file.write_bytes(cv2.imencode(args.save.suffix, demo.picture())[1])
     return demo

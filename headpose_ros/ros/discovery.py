@@ -1,5 +1,6 @@
 """Which topics of the graph could be the node's inputs."""
 
+import time
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -58,10 +59,10 @@ class CameraFinder:
         self._candidate, self._since = "", 0.0
         self.topic = ""
 
-    def search(self, now: float) -> None:
+    def search(self) -> None:
         if self.topic:
             return
-        node = self._node
+        node, now = self._node, time.monotonic()
         nodes = node.get_node_names_and_namespaces()
         siblings = [namespace for name, namespace in nodes if name == node.get_name()]
         candidate = only_camera(published(node, IMAGE_TYPES), node.get_namespace(), siblings)

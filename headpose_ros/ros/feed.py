@@ -1,13 +1,13 @@
 """A subscription that follows the graph: its topic, type and QoS are those of the publishers."""
 
-from collections.abc import Collection, Iterable, Sequence
+import time
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.qos_overriding_options import QoSOverridingOptions
 
+from headpose_ros.ros.callbacks import Callbacks, MessageCallback
 from headpose_ros.ros.interfaces import message_class
-from headpose_ros.ros.waiting import drain
 
 _RELIABILITIES = {
     "reliable": ReliabilityPolicy.RELIABLE,
@@ -23,49 +23,52 @@ class Match(NamedTuple):
     depth: int
 
 
-def subscribe(node: Any, kind: Any, topic: str, qos: QoSProfile, raw: bool = False) -> Any:
-    """A subscription with no callback, for `waiting.take`. ROS's `qos_overrides` apply to it."""
-    # Declared unasked, the overrides would freeze the first QoS that the topic was given.
-    prefix = f"qos_overrides.{topic}.subscription."
-    given = [
-        name.removeprefix(prefix) for name in node._parameter_overrides if name.startswith(prefix)
-    ]
-    kinds = QoSOverridingOptions.with_default_policies().policy_kinds
-    options = QoSOverridingOptions([kind for kind in kinds if kind.name.lower() in given])
-    return node.create_subscription(
-        kind, topic, lambda _: None, qos, raw=raw, qos_overriding_options=options
-    )
-
-
 class Feed:
     """Call `follow` now and then. The subscription outlives a publisher, ready for its return."""
 
-    def __init__(self, node: Any, types: Collection[str], raw: bool = False) -> None:
-        self._node, self._types, self._raw = node, types, raw
-        self.subscription: Any = None
+    def __init__(
+        self, callbacks: Callbacks, types: Collection[str], take: MessageCallback, raw: bool = False
+    ) -> None:
+        self._callbacks, self._types, self._take, self._raw = callbacks, types, take, raw
+        self._node = callbacks.node
+        self._heard_at = time.monotonic()
+        self._subscription: Any = None
         self.match: Match | None = None
         self.publishers = 0
         self.problem = ""
         """Why a topic that has a publisher cannot be read."""
 
+    @property
+    def topic(self) -> str:
+        return self.match.topic if self.match else ""
+
+    @property
+    def silence_s(self) -> float:
+        """How long no message has come. A new publisher is given its time."""
+        return time.monotonic() - self._heard_at
+
     def follow(self, topics: Sequence[str], depth: int, reliability: str = "auto") -> None:
         """Listen to the first of these topics that has a publisher of a usable type."""
-        self.publishers, self.problem = 0, ""
+        known, self.publishers, self.problem = self.publishers, 0, ""
         for topic in topics:
             publishers = self._usable(topic)
             if publishers:
                 self.publishers, self.problem = len(publishers), ""
+                if self.publishers > known:
+                    self._heard_at = time.monotonic()
                 self._listen(_match(topic, publishers, depth, reliability))
-                self._check_reliability(publishers)
+                if self.match:
+                    self._check_reliability(publishers)
                 return
 
-    def messages(self) -> Iterable[Any]:
-        return () if self.subscription is None else drain(self.subscription)
-
     def close(self) -> None:
-        if self.subscription is not None:
-            self._node.destroy_subscription(self.subscription)
-        self.subscription = self.match = None
+        if self._subscription is not None:
+            self._callbacks.unsubscribe(self._subscription)
+        self._subscription = self.match = None
+
+    def _on_message(self, message: Any, info: dict[str, Any]) -> None:
+        self._heard_at = time.monotonic()
+        self._take(message, info)
 
     def _usable(self, topic: str) -> list[Any]:
         if not self._node.count_publishers(topic):  # much the cheaper question
@@ -86,24 +89,28 @@ class Feed:
         return []
 
     def _listen(self, match: Match) -> None:
-        if match != self.match:
+        if self.match and match.type != self.match.type:
+            self.close()  # DDS allows a topic one type, and the executor lets go of the old later
+        elif match != self.match:
             self.close()
             qos = QoSProfile(
                 depth=match.depth, reliability=match.reliability, durability=match.durability
             )
             kind = message_class(match.type)
-            self.subscription = subscribe(self._node, kind, match.topic, qos, self._raw)
-            self.match = match
-            how = self.subscription.qos_profile.reliability.name.lower()
+            self._subscription = self._callbacks.subscribe(
+                kind, match.topic, qos, self._on_message, self._raw
+            )
+            self.match, self._heard_at = match, time.monotonic()
+            how = self._subscription.qos_profile.reliability.name.lower()
             self._node.get_logger().info(f"listening to {match.topic} ({match.type}, {how})")
 
     def _check_reliability(self, publishers: Sequence[Any]) -> None:
         reliable = ReliabilityPolicy.RELIABLE
-        if self.subscription.qos_profile.reliability == reliable and any(
+        if self._subscription.qos_profile.reliability == reliable and any(
             publisher.qos_profile.reliability != reliable for publisher in publishers
         ):
             self.problem = (
-                f"{self.subscription.topic_name} is published best effort, "
+                f"{self._subscription.topic_name} is published best effort, "
                 "which the reliable subscription that was asked for cannot receive"
             )
 

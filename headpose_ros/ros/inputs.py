@@ -1,5 +1,6 @@
 """The node's subscriptions, and what is missing from them."""
 
+from functools import partial
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -10,11 +11,11 @@ from headpose_ros.messages.hri_faces import TRACKED
 from headpose_ros.messages.images import IMAGE_TYPES
 from headpose_ros.messages.topics import camera_info_beside
 from headpose_ros.pipeline.pipeline import Pipeline
+from headpose_ros.ros.callbacks import Callbacks, MessageCallback
 from headpose_ros.ros.discovery import CameraFinder, listing, published, resolve
-from headpose_ros.ros.feed import Feed, subscribe
+from headpose_ros.ros.feed import Feed
 from headpose_ros.ros.hri.reader import FaceReader
 from headpose_ros.ros.interfaces import TYPES, message_class
-from headpose_ros.ros.waiting import drain
 
 _PATIENCE_S = 2.5  # before an input counts as missing
 _FACES_QUEUE = 10
@@ -26,15 +27,16 @@ _TF_QOS = {
 
 
 class Inputs:
-    """`image` is for the node to take from. `collect` hands all else to the pipeline."""
+    """Images go to `on_image`, and all else to the pipeline."""
 
-    def __init__(self, node: Any, pipeline: Pipeline, now: float) -> None:
-        self._node, self._pipeline = node, pipeline
-        self.image = Feed(node, IMAGE_TYPES)
-        self._info = Feed(node, [inputs.CAMERA_TYPE], raw=True)
-        self._faces = Feed(node, inputs.FACE_TYPES)
-        self._reader = FaceReader(node) if pipeline.settings["ros4hri"] == "read" else None
-        self._transforms: dict[str, Any] = {}
+    def __init__(self, callbacks: Callbacks, pipeline: Pipeline, on_image: MessageCallback) -> None:
+        self._callbacks, self._pipeline = callbacks, pipeline
+        self._node = node = callbacks.node
+        self.image = Feed(callbacks, IMAGE_TYPES, on_image)
+        self._info = Feed(callbacks, [inputs.CAMERA_TYPE], self._on_info, raw=True)
+        self._faces = Feed(callbacks, inputs.FACE_TYPES, self._on_faces)
+        self._reader = FaceReader(callbacks) if pipeline.settings["ros4hri"] == "read" else None
+        self._transforms: list[Any] = []
         self._finder = CameraFinder(node)
         self._image_topic, self._image_named = resolve(node, "image")
         self._info_topic, self._info_named = resolve(node, "camera_info")
@@ -45,64 +47,59 @@ class Inputs:
             self._image_topics.append(compressed)
             self._image_named = True
         self._calibration = b""
-        self._faces_at = now
 
-    def follow(self, now: float) -> None:
-        """Bring the subscriptions in line with the graph and the settings."""
-        settings = self._pipeline.settings
+    def follow(self) -> bool:
+        """Bring the subscriptions in line with the graph. Say whether the camera has changed."""
+        settings, camera = self._pipeline.settings, (self.image.match, self.image.publishers)
         topics = self._image_topics
         if not (self._image_named or self.image.match):
-            self._finder.search(now)
+            self._finder.search()
         if adopted := self._finder.topic:
             topics = [*topics, adopted, f"{adopted}/compressed"]
         self.image.follow(topics, settings["image_queue"], settings["image_reliability"])
 
         topics = [self._info_topic]
         if self.image.match and not self._info_named:
-            topics.insert(0, camera_info_beside(self.image.match.topic))
+            topics.insert(0, camera_info_beside(self.image.topic))
         self._info.follow(topics, depth=1)
 
         if self._reader:
-            self._reader.follow()
+            self._reader.follow([TRACKED], depth=1)
         elif self._wants_boxes:
             self._faces.follow([self._faces_topic], _FACES_QUEUE)
         else:
             self._faces.close()
         self._follow_transforms()
+        return camera != (self.image.match, self.image.publishers)
 
-    def collect(self, now: float) -> None:
-        pipeline = self._pipeline
-        for data in self._info.messages():
-            if data[_STAMP_END:] != self._calibration:  # it comes with each image, and is the same
-                self._calibration = data[_STAMP_END:]
-                inputs.feed_camera(pipeline, deserialize_message(data, TYPES.CameraInfo))
-        for topic, subscription in self._transforms.items():
-            for message in drain(subscription):
-                inputs.feed_transforms(pipeline, message, static=topic == "/tf_static")
-        for message in self._faces.messages():
-            self._faces_at = now
-            inputs.feed_faces(pipeline, message)
-        if self._reader and self._reader.collect(pipeline):
-            self._faces_at = now
+    def complete(self) -> None:
+        """Before an image: pass on what has come in several messages."""
+        if self._reader:
+            self._reader.faces.feed(self._pipeline)
 
-    def problems(self, now: float, image_at: float) -> dict[str, str]:
+    def problems(self) -> dict[str, str]:
         """A sentence for each input that is missing or unusable."""
         found = {"image": self.image.problem, "camera_info": self._info.problem}
-        if now - image_at > _PATIENCE_S:
+        if self.image.silence_s > _PATIENCE_S:
             found["image"] = found["image"] or self._no_images()
         elif self._wants_boxes:
             found["detections"] = self._faces.problem
-            if now - self._faces_at > _PATIENCE_S:
+            if (self._reader or self._faces).silence_s > _PATIENCE_S:
                 found["detections"] = found["detections"] or self._no_detections()
         if self._pipeline.needs_transforms and not self._transforms:
             found["tf"] = "frame parameters are set, but tf2_msgs is not installed"
         return {name: problem for name, problem in found.items() if problem}
 
-    def close(self) -> None:
-        for feed in (self.image, self._info, self._faces, self._reader):
-            if feed:
-                feed.close()
-        self._close_transforms()
+    def _on_info(self, data: bytes, _: object) -> None:
+        if data[_STAMP_END:] != self._calibration:  # it comes with each image, and is the same
+            self._calibration = data[_STAMP_END:]
+            inputs.feed_camera(self._pipeline, deserialize_message(data, TYPES.CameraInfo))
+
+    def _on_faces(self, message: Any, _: object) -> None:
+        inputs.feed_faces(self._pipeline, message)
+
+    def _on_transforms(self, topic: str, message: Any, _: object) -> None:
+        inputs.feed_transforms(self._pipeline, message, static=topic == "/tf_static")
 
     @property
     def _wants_boxes(self) -> bool:
@@ -110,19 +107,17 @@ class Inputs:
 
     def _follow_transforms(self) -> None:
         if not self._pipeline.needs_transforms:
-            self._close_transforms()
+            while self._transforms:
+                self._callbacks.unsubscribe(self._transforms.pop())
         elif not self._transforms and (kind := message_class(inputs.TF_TYPE)):
             for topic, qos in _TF_QOS.items():
-                self._transforms[topic] = subscribe(self._node, kind, topic, qos)
-
-    def _close_transforms(self) -> None:
-        while self._transforms:
-            self._node.destroy_subscription(self._transforms.popitem()[1])
+                take = partial(self._on_transforms, topic)
+                self._transforms.append(self._callbacks.subscribe(kind, topic, qos, take))
 
     def _no_images(self) -> str:
-        if self.image.publishers and self.image.match:
-            return f"no images arrive on {self.image.match.topic}, though it has a publisher"
-        topic = self.image.match.topic if self.image.match else self._image_topic
+        if self.image.publishers:
+            return f"no images arrive on {self.image.topic}, though it has a publisher"
+        topic = self.image.topic or self._image_topic
         candidates = listing(published(self._node, IMAGE_TYPES))
         return f"no images: nothing publishes {topic}. Image topics for image:= are {candidates}"
 

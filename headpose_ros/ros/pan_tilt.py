@@ -8,7 +8,6 @@ Pan is positive to the left and tilt positive downwards, as REP-103 has yaw and 
 from math import atan2, cos, hypot, sin
 from typing import Any
 
-import rclpy
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
@@ -16,7 +15,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from headpose_ros.ros.running import ros_running
+from headpose_ros.ros.running import ros_running, spin
 
 
 class PanTilt(Node):
@@ -51,6 +50,4 @@ class PanTilt(Node):
 
 if __name__ == "__main__":
     with ros_running() as running:
-        module = PanTilt()
-        while running():
-            rclpy.spin_once(module, timeout_sec=0.25)
+        spin(PanTilt(), running)

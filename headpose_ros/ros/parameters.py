@@ -11,18 +11,24 @@ from headpose_ros.pipeline.settings import PARAMETERS, Settings
 
 
 def declare(node: Any) -> Settings:
-    """Declare every parameter. A wrong value is an InputError that names it."""
-    values = values_of(node._parameter_overrides.values())
+    """Declare every parameter, in place of the overrides that the node was created with.
+
+    A wrong value is an InputError that names it.
+    """
+    values = values_of(node.get_parameters_by_prefix("").values())
     for name in values.keys() - PARAMETERS.keys():
         try:
             Settings({name: values.pop(name)})
         except InputError as error:  # not fatal: a file keyed /** may serve other nodes too
             node.get_logger().warning(str(error))
+            node.undeclare_parameter(name)
     settings = Settings(values)
     for name, parameter in PARAMETERS.items():
         value = settings[name]
         if isinstance(value, tuple):
             value = list(value) or [""]  # ROS cannot tell the type of an empty list
+        if name in values:
+            node.undeclare_parameter(name)
         node.declare_parameter(name, value, _descriptor(parameter), ignore_override=True)
     return settings
 

@@ -11,8 +11,8 @@ from support.ros import BEST_EFFORT, LATCHED, camera_info, image_of
 from support.scenes import PORTRAIT, scene
 
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.ros.diagnostics import FrameCounter
 from headpose_ros.ros.discovery import only_camera
-from headpose_ros.ros.health import Traffic
 from headpose_ros.ros.interfaces import TYPES
 
 IMAGE, BOXES = scene((PORTRAIT, 320, 240))
@@ -145,13 +145,12 @@ def test_camera_info_that_is_absent_zero_or_for_another_size(bench):
     assert node.program.log.count("1280x960") == 1
 
 
-def test_without_yunet_faces_are_found_and_the_diagnostics_say_how_to_get_it(bench, tmp_path):
+def test_faces_are_found_with_nothing_downloaded(bench, tmp_path):
     os.environ.pop("HEADPOSE_DETECTOR_MODEL", None)
     os.environ["XDG_CACHE_HOME"] = str(tmp_path)
     node = bench.start()
     node.connect(detector=False)
     assert node.show(IMAGE, frames=30).label == "frontal"
-    node.diagnosis(lambda values: "fetch-detector" in values["message"])
 
 
 def test_outputs_whose_message_package_is_absent_are_left_out(bench):
@@ -187,7 +186,7 @@ def test_a_node_on_fast_dds_defaults_talks_to_a_camera_with_the_profile(bench):
 
 
 def test_drops_are_counted_from_stamps_where_messages_have_no_numbers():
-    traffic = Traffic(0.0)
+    counter = FrameCounter()
     for frame in (100, 101, 102, 105, 106, 108):
-        traffic.receive(frame * 33_333_333, None)
-    assert traffic.dropped == 3
+        counter.receive(frame * 33_333_333, None)
+    assert counter.lost == 3

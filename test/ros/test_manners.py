@@ -8,9 +8,9 @@ from rosgraph_msgs.msg import Clock
 from support.ros import PROJECT
 from support.scenes import PORTRAIT, scene
 
+from headpose_ros.lab.bench.node.process import NODE, ros_arguments
 from headpose_ros.pipeline.settings import PARAMETERS
 from headpose_ros.ros.interfaces import TYPES
-from headpose_ros.ros.process import NODE, ros_arguments
 
 IMAGE, BOXES = scene((PORTRAIT, 320, 240))
 

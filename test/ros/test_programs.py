@@ -1,6 +1,5 @@
 """The demo, the launch file, the endurance run and the benchmark, as users start them."""
 
-import json
 import re
 import shutil
 import signal
@@ -16,6 +15,8 @@ from rosgraph_msgs.msg import Clock
 from support.ros import PROJECT, RunningNode
 from support.scenes import PORTRAIT, scene
 
+from headpose_ros.lab.bench.node import benchmark
+from headpose_ros.lab.bench.node.endurance import endure
 from headpose_ros.messages.inputs import stamp_ns
 from headpose_ros.ros.interfaces import TYPES
 
@@ -35,17 +36,6 @@ def finished(bench, command, code=0):
     program = bench.run(command)
     assert program.process.wait(600) == code
     return program.log
-
-
-def report_of(bench, command):
-    log = finished(bench, command)
-    return json.JSONDecoder().raw_decode(log, log.index("{\n"))[0]  # DDS may log around it
-
-
-def node_of(demo):
-    """The process id of the demo's node, once that is running."""
-    pid = demo.process.pid
-    return "active" in demo.log and Path(f"/proc/{pid}/task/{pid}/children").read_text().strip()
 
 
 @pytest.fixture
@@ -80,17 +70,11 @@ def test_the_demo_plays_a_folder_and_names_a_missing_source(bench, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_the_demo_leaves_no_process_behind(bench, number):
     demo = bench.run(module("ros.demo", "--seconds", 600))
-    status = Path("/proc", bench.wait(lambda: "yaw" in demo.log and node_of(demo), "poses"), "stat")
+    bench.wait(lambda: "yaw" in demo.log, "poses")
+    pid = demo.process.pid
+    assert not Path(f"/proc/{pid}/task/{pid}/children").read_text()
     demo.process.send_signal(number)
-    demo.process.wait(60)
-
-    def gone():
-        try:
-            return ") Z " in status.read_text()
-        except OSError:
-            return True
-
-    bench.wait(gone, "the node to end")
+    assert demo.process.wait(60) == (0 if number == signal.SIGINT else -number)
 
 
 def test_the_player_feeds_a_bag_to_the_node_on_simulated_time(bench, bag):
@@ -147,16 +131,12 @@ def test_ros2_launch_plays_a_bag_and_ends_with_it(bench, bag):
 
 
 def test_a_short_endurance_run(bench):
-    report = report_of(bench, module("lab.bench.node.endurance", "--frames", 1500))
+    report = endure(1500)
     assert report["failures"] == []
     assert report["faces"] > 40 and report["malformed"] > 20 and report["transitions"] > 10
 
 
-def test_the_benchmark_measures_the_node_beside_the_empty_ones(bench):
-    command = module(
-        "lab.bench.node.benchmark", "--json", "--seconds", 0.5, "--only", "external", "latency"
-    )
-    results = report_of(bench, command)
-    assert results["external"]["headpose_faces"] > 0.5
-    assert results["external"]["empty_ms"] > 0 and results["external"]["empty_on_executor_ms"] > 0
-    assert 0 < results["latency"]["latency_median_ms"] <= results["latency"]["latency_p99_ms"]
+def test_the_benchmark_measures_the_node_beside_an_empty_one(bench):
+    costs, times = benchmark.cpu(benchmark.CASES["external"], 0.5), benchmark.latency(0.5)
+    assert costs["headpose_faces"] > 0.5 and costs["empty_ms"] > 0
+    assert 0 < times["latency_median_ms"] <= times["latency_p99_ms"]

@@ -12,10 +12,10 @@ from support.scenes import PORTRAIT, ROOM, scene
 from headpose_ros.datasets.canvas import shaken, with_noise
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import iou
+from headpose_ros.lab.bench.node.probe import detections_message
 from headpose_ros.messages.images import frame_of
 from headpose_ros.messages.inputs import box_of, quaternion_of, stamp_ns, vector_of
 from headpose_ros.ros.interfaces import TYPES
-from headpose_ros.ros.probe import detections_message
 
 IMAGE, BOXES = scene((PORTRAIT, 320, 240))
 PAIR, PAIR_BOXES = scene((PORTRAIT, 160, 240), (PORTRAIT, 470, 240, 0.7))

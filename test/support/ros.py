@@ -12,11 +12,11 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from support.messages import compressed_message, raw_message
 
+from headpose_ros.lab.bench.node.probe import Probe, detections_message, diagnostics_of, ros_message
+from headpose_ros.lab.bench.node.process import NODE, Child, isolate, ros_arguments
 from headpose_ros.messages.inputs import quaternion_of, stamp_ns, vector_of
 from headpose_ros.messages.outputs import OUTPUTS
 from headpose_ros.ros.interfaces import TYPES, message_class
-from headpose_ros.ros.probe import Probe, detections_message, diagnostics_of, ros_message
-from headpose_ros.ros.process import NODE, Child, isolate, ros_arguments
 
 PROJECT = Path(__file__).resolve().parents[2]
 FRAME_ID = "camera_optical_frame"

@@ -3,9 +3,6 @@
 The nodes of one case run at the same time on the same topics, so a busy machine slows all alike.
 """
 
-import argparse
-import json
-import os
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,15 +15,15 @@ from typing import Any, NamedTuple
 from diagnostic_msgs.msg import DiagnosticArray
 
 from headpose_ros.errors import HeadposeError
-from headpose_ros.lab.bench import scenes
+from headpose_ros.lab.bench import footage
+from headpose_ros.lab.bench.node.probe import Probe, detections_message, diagnostics_of, ros_message
+from headpose_ros.lab.bench.node.process import NODE, Child, isolate, ros_arguments
+from headpose_ros.lab.bench.timing import Row
 from headpose_ros.messages.outputs import OUTPUTS
 from headpose_ros.ros.interfaces import TYPES, message_class
-from headpose_ros.ros.probe import Probe, detections_message, diagnostics_of, ros_message
-from headpose_ros.ros.process import NODE, Child, isolate, ros_arguments
 
 _PEER = ("-m", "headpose_ros.lab.bench.node.peers")
-_WARM_UP_S = 3.5  # the node looks at the graph more often while it is new
-Figures = dict[str, float]
+_WARM_UP_S = 2.0
 
 
 class Case(NamedTuple):
@@ -34,7 +31,7 @@ class Case(NamedTuple):
     face_width: int = 100
     external: bool = True
     """Whether detections are published."""
-    size: tuple[int, int] = scenes.VGA
+    size: tuple[int, int] = footage.VGA
     encoding: str = "bgr8"
     rate_hz: float = 30.0
     outputs: Sequence[str] = ()
@@ -47,10 +44,10 @@ CASES = {
     "builtin-4": Case(faces=4, external=False),
     "all-outputs": Case(outputs=[topic for topic in OUTPUTS if topic != "~/poses"]),
     "overlay": Case(outputs=["~/overlay"]),
-    "100-faces": Case(faces=100, face_width=50, size=scenes.FULL_HD, rate_hz=10),
-    "1080p-bgr8": Case(size=scenes.FULL_HD, rate_hz=10),
-    "4k-bgr8": Case(size=scenes.UHD, rate_hz=5),
-    "4k-yuyv": Case(size=scenes.UHD, encoding="yuyv", rate_hz=5),
+    "100-faces": Case(faces=100, face_width=50, size=footage.FULL_HD, rate_hz=10),
+    "1080p-bgr8": Case(size=footage.FULL_HD, rate_hz=10),
+    "4k-bgr8": Case(size=footage.UHD, rate_hz=5),
+    "4k-yuyv": Case(size=footage.UHD, encoding="yuyv", rate_hz=5),
 }
 
 
@@ -63,9 +60,9 @@ class _Camera:
         self._faces = None
         if case.external:
             self._faces = probe.node.create_publisher(TYPES.Detection2DArray, "/faces", 2)
-        clip = scenes.clip(case.size, case.faces, case.face_width)
+        clip = footage.clip(case.size, case.faces, case.face_width)
         self._clip = cycle(
-            [(ros_message(scenes.image_message(bgr, case.encoding)), boxes) for bgr, boxes in clip]
+            [(ros_message(footage.image_message(bgr, case.encoding)), boxes) for bgr, boxes in clip]
         )
         self._stamp_ns = 10**9
 
@@ -106,13 +103,11 @@ def _running(probe: Probe, commands: Mapping[str, Sequence[str]]) -> Iterator[li
             raise
 
 
-def cpu(case: Case, seconds: float, mediapipe_python: str | None = None) -> Figures:
+def cpu(case: Case, seconds: float, mediapipe_python: str | None = None) -> Row:
     """Each node's CPU time in ms for each frame that it answered."""
     commands: dict[str, Sequence[str]] = {"headpose": NODE}
     if case.external:
         commands["empty"] = [sys.executable, *_PEER, "empty"]
-    if case == CASES["external"]:
-        commands["empty_on_executor"] = [sys.executable, *_PEER, "executor"]
     if mediapipe_python and not case.external:
         # Another environment's ROS wheels must find their own libraries.
         fresh = ["env", "-u", "_ROS_WHEELS_BOOTSTRAP_COMPLETE", mediapipe_python]
@@ -130,7 +125,7 @@ def cpu(case: Case, seconds: float, mediapipe_python: str | None = None) -> Figu
             messages.clear()
         camera.play(seconds)
         spent = [node.cpu_s() - start for node, start in zip(nodes, before, strict=True)]
-    figures = {}
+    figures: Row = {}
     for name, messages, cpu_s in zip(commands, heard, spent, strict=True):
         figures[f"{name}_ms"] = 1e3 * cpu_s / max(len(messages), 1)
         if name != "headpose":
@@ -140,7 +135,7 @@ def cpu(case: Case, seconds: float, mediapipe_python: str | None = None) -> Figu
     return figures
 
 
-def latency(seconds: float) -> Figures:
+def latency(seconds: float) -> Row:
     """From the middleware's receipt of an image to the published pose, as the node reports it."""
     with Probe() as probe, _running(probe, {"headpose": NODE}):
         camera = _Camera(probe, CASES["external"])
@@ -152,7 +147,7 @@ def latency(seconds: float) -> Figures:
     return {key: float(values[key]) for key in ("latency_median_ms", "latency_p99_ms")}
 
 
-def start_up() -> Figures:
+def start_up() -> Row:
     """From the process's start to its first pose, with the built-in detector; median of three."""
     times, memories = [], []
     with Probe() as probe:
@@ -170,51 +165,22 @@ def start_up() -> Figures:
     return {"first_pose_s": median(times), "peak_memory_mb": max(memories)}
 
 
-def idle(seconds: float) -> Figures:
+def idle(seconds: float) -> Row:
     """An active node that is looking for a camera."""
     with Probe() as probe, _running(probe, {"headpose": NODE}) as (node,):
         reports = probe.listen(DiagnosticArray, "/diagnostics")
         probe.wait(lambda: len(reports) > _WARM_UP_S, "diagnostics")
         before = node.cpu_s()
         probe.spin(seconds)
-        return {"percent_of_a_core": 100 * (node.cpu_s() - before) / seconds}
+        return {"idle_percent_of_a_core": 100 * (node.cpu_s() - before) / seconds}
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    names = [*CASES, "latency", "start-up", "idle"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=names, metavar="CASE", help=", ".join(names))
-    parser.add_argument("--seconds", type=float, default=20.0, help="for each case; default: 20")
-    parser.add_argument(
-        "--mediapipe-python", metavar="PATH", help="a Python that has mediapipe 0.10.14 and rclpy"
-    )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    args = parser.parse_args(argv)
-    others = {
-        "latency": lambda: latency(args.seconds),
-        "start-up": start_up,
-        "idle": lambda: idle(args.seconds),
-    }
+def node_rows(seconds: float, mediapipe_python: str | None = None) -> list[Row]:
     isolate()
-    results = {}
-    try:
-        if not args.json:
-            print(f"Fast DDS profile: {os.environ.get('FASTRTPS_DEFAULT_PROFILES_FILE', 'none')}")
-        for name in args.only or names:
-            results[name] = figures = (
-                cpu(CASES[name], args.seconds, args.mediapipe_python)
-                if name in CASES
-                else others[name]()
-            )
-            if not args.json:
-                print(f"{name:12}", *(f"{k} {v:.2f} " for k, v in figures.items()), flush=True)
-    except HeadposeError as error:
-        print(f"benchmark: {error}", file=sys.stderr)
-        return 1
-    if args.json:
-        print(json.dumps(results, indent=2))
-    return 0
+    return [{"name": name, **cpu(case, seconds, mediapipe_python)} for name, case in CASES.items()]
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def response_rows(seconds: float) -> list[Row]:
+    isolate()
+    figures = latency(seconds) | start_up() | idle(seconds)
+    return [{"name": name, "measured": value} for name, value in figures.items()]

@@ -1,14 +1,11 @@
 """Abuse the live node for a long time, and check that it stays sound.
 
 Faces come and go, the camera restarts and changes size, encoding and QoS, the clock jumps, the
-lifecycle cycles, and some messages are malformed. The exit code is 1 if anything went wrong.
+lifecycle cycles, and some messages are malformed.
 """
 
-import argparse
-import json
 import math
 import random
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -20,14 +17,16 @@ import cv2
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from tqdm import tqdm
 
+from headpose_ros.datasets.canvas import backdrop
 from headpose_ros.errors import HeadposeError
 from headpose_ros.geometry.boxes import Box
-from headpose_ros.lab.bench import scenes
+from headpose_ros.lab.bench import footage
+from headpose_ros.lab.bench.node.probe import Probe, detections_message, ros_message
+from headpose_ros.lab.bench.node.process import NODE, Child, isolate, ros_arguments
+from headpose_ros.lab.bench.timing import Row
 from headpose_ros.messages.hri_faces import IDS_TYPE
 from headpose_ros.messages.inputs import quaternion_of, stamp_ns, vector_of
 from headpose_ros.ros.interfaces import TYPES, message_class
-from headpose_ros.ros.probe import Probe, detections_message, ros_message
-from headpose_ros.ros.process import NODE, Child, isolate, ros_arguments
 
 MAX_GROWTH_MB = 10.0
 _NAME = "/headpose"
@@ -43,9 +42,11 @@ def _clip(size: tuple[int, int], encoding: str, faces: int) -> list[tuple[Any, l
     def fields(bgr: Any) -> SimpleNamespace:
         if encoding == "jpeg":
             return SimpleNamespace(format="jpeg", data=cv2.imencode(".jpg", bgr)[1].tobytes())
-        return scenes.image_message(bgr, encoding)
+        return footage.image_message(bgr, encoding)
 
-    return [(fields(bgr), boxes) for bgr, boxes in scenes.clip(size, faces, 50, frames=8)]
+    if not faces:
+        return [(fields(backdrop(0, *size)), [])]
+    return [(fields(bgr), boxes) for bgr, boxes in footage.clip(size, faces, 50, frames=8)]
 
 
 class _Run:
@@ -165,7 +166,7 @@ class _Run:
             self._camera.publish(message)
 
 
-def endure(frames: int, seed: int) -> dict[str, Any]:
+def endure(frames: int, seed: int = 0) -> dict[str, Any]:
     """Counts of what happened, with `failures` for what should not have."""
     parameters = {"image_queue": 5, "ros4hri": "provide" if message_class(IDS_TYPE) else "none"}
     command = [*NODE, *ros_arguments(parameters, {})]
@@ -206,21 +207,10 @@ def endure(frames: int, seed: int) -> dict[str, Any]:
     }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=100_000, help="default: 100000")
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args(argv)
-    if args.frames < 1:
-        parser.error("--frames must be at least 1")
+def endurance_rows(frames: int) -> list[Row]:
+    """What happened. Anything that went wrong is a HeadposeError."""
     isolate()
-    try:
-        report = endure(args.frames, args.seed)
-    except HeadposeError as error:
-        report = {"failures": [str(error)]}
-    print(json.dumps(report, indent=2))
-    return 1 if report["failures"] else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    report = endure(frames)
+    if failures := report.pop("failures"):
+        raise HeadposeError(f"the node did not endure: {'; '.join(failures)}")
+    return [{"name": name, "count": count} for name, count in report.items()]

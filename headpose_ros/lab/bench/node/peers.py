@@ -1,68 +1,57 @@
-"""The nodes that the benchmark compares with. Each answers every image on `~/poses`."""
+"""The nodes that the benchmark compares with. Each answers every image on `~/poses`.
+
+They run as `headpose_node` does: on the same executor, with the same threads and allocator.
+"""
 
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import cv2
 import numpy as np
-import rclpy
-from rclpy.executors import ExternalShutdownException
 from rclpy.lifecycle import LifecycleNode
 
 from headpose_ros.ros.interfaces import TYPES
-from headpose_ros.ros.running import keep_freed_memory
-from headpose_ros.ros.waiting import Waiter, drain
+from headpose_ros.ros.running import ros_running, spin, tune_process
+
+Locate = Callable[[Any], Sequence[Sequence[float]]]
 
 
-def empty(with_executor: bool) -> None:
-    """Receive images and detections, and publish a pose that was never measured.
-
-    With the executor it is a plain rclpy node. Without, it has the real node's loop and allocator.
-    """
+def peer(locate: Locate) -> Any:
     node = LifecycleNode("peer")
     poses = node.create_publisher(TYPES.PoseArray, "~/poses", 10)
 
     def on_image(image: Any) -> None:
-        pose = TYPES.pose((0, 0, 1), (0, 0, 0, 1))
-        poses.publish(TYPES.PoseArray(header=image.header, poses=[pose]))
-
-    images = node.create_subscription(TYPES.Image, "image", on_image, 1)
-    faces = node.create_subscription(TYPES.Detection2DArray, "faces", lambda _: None, 10)
-    if with_executor:
-        rclpy.spin(node)
-    keep_freed_memory()
-    waiter = Waiter(node)
-    while node.context.ok():
-        waiter.wait(images, 0.25)
-        for subscription in (faces, images):
-            for message in drain(subscription):
-                subscription.callback(message)
-
-
-def face_mesh(faces: int) -> None:
-    """MediaPipe Face Mesh in video mode, told how many faces there are. It fits no pose."""
-    import cv2
-    from mediapipe.python.solutions.face_mesh import FaceMesh
-
-    cv2.setNumThreads(1)
-    mesh, node = FaceMesh(max_num_faces=faces), rclpy.create_node("peer")
-    poses = node.create_publisher(TYPES.PoseArray, "~/poses", 10)
-
-    def on_image(image: Any) -> None:
-        bgr = np.frombuffer(image.data, np.uint8).reshape(image.height, image.width, 3)
-        found = mesh.process(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)).multi_face_landmarks or ()
-        noses = [face.landmark[1] for face in found]
-        answer = [TYPES.pose((nose.x, nose.y, nose.z), (0, 0, 0, 1)) for nose in noses]
+        answer = [TYPES.pose(position, (0, 0, 0, 1)) for position in locate(image)]
         poses.publish(TYPES.PoseArray(header=image.header, poses=answer))
 
     node.create_subscription(TYPES.Image, "image", on_image, 1)
-    rclpy.spin(node)
+    node.create_subscription(TYPES.CompressedImage, "image/compressed", on_image, 1)
+    if TYPES.Detection2DArray:  # MediaPipe's environment need not have it
+        node.create_subscription(TYPES.Detection2DArray, "faces", lambda _: None, 10)
+    return node
+
+
+def face_mesh(faces: int) -> Locate:
+    """MediaPipe Face Mesh in video mode, told how many faces there are. It fits no pose."""
+    from mediapipe.python.solutions.face_mesh import FaceMesh
+
+    mesh = FaceMesh(max_num_faces=faces)
+
+    def locate(image: Any) -> list[Sequence[float]]:
+        data = np.frombuffer(image.data, np.uint8)
+        if hasattr(image, "format"):
+            bgr = cv2.imdecode(data, cv2.IMREAD_COLOR)
+        else:
+            bgr = data.reshape(image.height, image.width, 3)
+        found = mesh.process(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)).multi_face_landmarks or ()
+        return [(nose.x, nose.y, nose.z) for nose in (face.landmark[1] for face in found)]
+
+    return locate
 
 
 if __name__ == "__main__":
-    rclpy.init()
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        if sys.argv[1] == "face-mesh":
-            face_mesh(faces=int(sys.argv[2]))
-        else:
-            empty(with_executor=sys.argv[1] == "executor")
+    locate = face_mesh(int(sys.argv[2])) if sys.argv[1] == "face-mesh" else lambda _: [(0, 0, 1)]
+    tune_process()
+    with ros_running() as running:
+        spin(peer(locate), running)

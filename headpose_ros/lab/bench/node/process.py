@@ -1,4 +1,4 @@
-"""A ROS program as a child process, for the demo, the benchmarks and the tests."""
+"""A ROS program as a child process, for the benchmarks and the tests."""
 
 import ctypes
 import json

@@ -11,26 +11,27 @@ _REPEAT_S = 30.0  # how soon a fault of one kind is logged again
 _LINGER_S = 3.0  # how long a fault stays in the diagnostics
 
 
-class Traffic:
+class FrameCounter:
     """Counts the images since the node was activated."""
 
-    def __init__(self, now: float) -> None:
-        self.received = self.processed = self.dropped = 0
+    def __init__(self) -> None:
+        self.overtaken = self.skipped = 0
+        self._received = self._processed = self.lost = 0
         self._latencies_ns: deque[int] = deque(maxlen=1000)
         self._last_number, self._last_stamp_ns = 0, 0
         self._gaps_ns: deque[int] = deque(maxlen=100)
-        self._reported = (now, 0, 0)
+        self._reported = (time.monotonic(), 0, 0)
 
     def receive(self, stamp_ns: int, number: int | None) -> None:
         """`number` is the publisher's own count, where the middleware tells it."""
-        self.received += 1
+        self._received += 1
         if number:
             if self._last_number:
-                self.dropped += max(number - self._last_number - 1, 0)
+                self.lost += max(number - self._last_number - 1, 0)
             self._last_number = number
         elif 0 < (gap := stamp_ns - self._last_stamp_ns) < 1e9:
             self._gaps_ns.append(gap)
-            self.dropped += round(gap / min(self._gaps_ns)) - 1
+            self.lost += round(gap / min(self._gaps_ns)) - 1
         self._last_stamp_ns = stamp_ns
 
     def change_source(self) -> None:
@@ -38,27 +39,28 @@ class Traffic:
         self._gaps_ns.clear()
 
     def finish(self, received_ns: int) -> None:
-        self.processed += 1
+        self._processed += 1
         self._latencies_ns.append(time.time_ns() - received_ns)
 
-    def report(self, now: float) -> dict[str, object]:
+    def report(self) -> dict[str, object]:
         """Rates since the last report, latency over the last 1000 frames, and totals."""
         then, arrived, processed = self._reported
-        self._reported = (now, self.received + self.dropped, self.processed)
+        now, sent = time.monotonic(), self._received + self.lost
+        self._reported = (now, sent, self._processed)
         seconds = max(now - then, 1e-3)
         latencies = sorted(self._latencies_ns) or [0]
         return {
-            "input_rate_hz": f"{(self.received + self.dropped - arrived) / seconds:.1f}",
-            "output_rate_hz": f"{(self.processed - processed) / seconds:.1f}",
+            "input_rate_hz": f"{(sent - arrived) / seconds:.1f}",
+            "output_rate_hz": f"{(self._processed - processed) / seconds:.1f}",
             "latency_median_ms": f"{latencies[len(latencies) // 2] / 1e6:.2f}",
             "latency_p99_ms": f"{latencies[len(latencies) * 99 // 100] / 1e6:.2f}",
-            "frames_processed": self.processed,
-            "frames_dropped": self.dropped,
-            "frames_skipped": self.received - self.processed,
+            "frames_processed": self._processed,
+            "frames_dropped": self.lost + self.overtaken,
+            "frames_skipped": self.skipped,
         }
 
 
-class Health:
+class Diagnostics:
     def __init__(self, node: Any) -> None:
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -66,8 +68,9 @@ class Health:
         self._logged_at: dict[str, float] = {}
         self._fault, self._fault_at = "", 0.0
 
-    def fault(self, text: str, now: float) -> None:
+    def fault(self, text: str) -> None:
         """A message could not be used. Faults that differ only in their numbers are one kind."""
+        now = time.monotonic()
         self._fault, self._fault_at = text.splitlines()[0], now
         kind = "".join(filter(str.isalpha, text))
         self._logged_at = {k: at for k, at in self._logged_at.items() if now - at < _REPEAT_S}
@@ -83,11 +86,11 @@ class Health:
         self._standing = set(problems.values())
 
     def publish(
-        self, now: float, source: str, values: Mapping[str, object], problems: Mapping[str, str]
+        self, source: str, values: Mapping[str, object], problems: Mapping[str, str]
     ) -> None:
         if not self._publisher.get_subscription_count():
             return
-        if self._fault and now - self._fault_at < _LINGER_S:
+        if self._fault and time.monotonic() - self._fault_at < _LINGER_S:
             problems = {"input": self._fault, **problems}
         level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         status = DiagnosticStatus(

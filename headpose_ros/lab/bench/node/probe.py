@@ -1,4 +1,4 @@
-"""The other end of the node's topics and services, for the demo, the benchmarks and the tests."""
+"""The other end of the node's topics and services, for the benchmarks and the tests."""
 
 import array
 import os
@@ -15,8 +15,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
 from headpose_ros.errors import HeadposeError
+from headpose_ros.lab.bench.node.process import Child
 from headpose_ros.ros.interfaces import TYPES
-from headpose_ros.ros.process import Child
 
 T = TypeVar("T")
 

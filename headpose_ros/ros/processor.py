@@ -1,0 +1,153 @@
+"""The active node: each image's way from its subscription to the publishers."""
+
+import time
+import traceback
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any, NamedTuple
+
+from headpose_ros.errors import InputError
+from headpose_ros.features.frame import Frame
+from headpose_ros.messages.images import frame_of
+from headpose_ros.messages.inputs import stamp_ns
+from headpose_ros.pipeline.pipeline import Pipeline
+from headpose_ros.pipeline.result import FrameResult
+from headpose_ros.ros.callbacks import Callbacks
+from headpose_ros.ros.diagnostics import Diagnostics, FrameCounter
+from headpose_ros.ros.hri.gazing import Gazing
+from headpose_ros.ros.hri.provider import FaceProvider
+from headpose_ros.ros.inputs import Inputs
+from headpose_ros.ros.outputs import Outputs
+
+_GRAPH_S = 0.2  # between looks at the graph, and at the age of the last result
+_REPORT_S = 1.0
+_OVERTAKE_S = 0.25  # the longest that ever newer images may put off a result
+_LAST_STAMP_NS = 2**31 * 10**9 - 1
+
+
+class _Waiting(NamedTuple):
+    message: Any
+    received_ns: int
+    since: float
+    """When it came, or the first of the images that it overtook."""
+
+
+class Processor:
+    """An image waits until the executor has delivered what came with it. Times are monotonic."""
+
+    def __init__(
+        self,
+        node: Any,
+        lock: AbstractContextManager[Any],
+        pipeline: Pipeline,
+        outputs: Outputs,
+        diagnostics: Diagnostics,
+    ) -> None:
+        self._pipeline, self._outputs, self._diagnostics = pipeline, outputs, diagnostics
+        self._callbacks = callbacks = Callbacks(node, lock, self._on_error)
+        mode = pipeline.settings["ros4hri"]
+        self._gazing = Gazing(callbacks) if mode != "none" else None
+        self._provider = FaceProvider(node) if mode == "provide" else None
+        self._inputs = Inputs(callbacks, pipeline, self._on_image)
+        self._counter = FrameCounter()
+        self._waiting: _Waiting | None = None
+        self._last, self._last_at = FrameResult(0, ""), 0.0
+        self._fresh = False
+        """Whether `_last` still stands."""
+        self._follow_graph()
+        callbacks.every(_GRAPH_S, self._follow_graph)
+        callbacks.every(_GRAPH_S, self._withdraw_if_stale)
+        callbacks.every(_REPORT_S, self._report)
+
+    def close(self) -> None:
+        self._callbacks.close()
+        self._withdraw()
+        for part in (self._provider, self._gazing):
+            if part:
+                part.close()
+        self._pipeline.reset()
+
+    def _on_image(self, message: Any, info: dict[str, Any]) -> None:
+        alone = self._inputs.image.publishers == 1
+        number = info.get("publication_sequence_number") if alone else None
+        self._counter.receive(stamp_ns(message.header), number)
+        now, earlier = time.monotonic(), self._waiting
+        newest_wins = self._pipeline.settings["image_queue"] == 1
+        overtakes = earlier and newest_wins and now - earlier.since < _OVERTAKE_S
+        received_ns = info.get("received_timestamp") or time.time_ns()
+        self._waiting = _Waiting(
+            message, received_ns, earlier.since if earlier and overtakes else now
+        )
+        self._callbacks.defer(partial(self._process_if_newest, self._waiting))
+        if overtakes:
+            self._counter.overtaken += 1
+        elif earlier:
+            self._process(earlier)
+
+    def _process_if_newest(self, waiting: _Waiting) -> None:
+        if waiting is self._waiting:
+            self._waiting = None
+            self._process(waiting)
+
+    def _process(self, waiting: _Waiting) -> None:
+        header = waiting.message.header
+        try:
+            frame = frame_of(waiting.message)
+        except InputError as error:
+            self._counter.skipped += 1
+            self._diagnostics.fault(f"skipped a frame: {error}")
+            return
+        stamp = stamp_ns(header)
+        if not self._fresh and self._last.heads and stamp == self._last.stamp_ns:
+            self._pipeline.reset()  # the stamps do not show the gap, so these may be other people
+        self._inputs.complete()
+        self._last = self._pipeline.process(frame, stamp, header.frame_id)
+        self._publish(self._last, frame)
+        self._counter.finish(waiting.received_ns)
+        self._fresh, self._last_at = True, time.monotonic()
+        for notice in self._last.notices:
+            self._callbacks.node.get_logger().warning(notice)
+
+    def _withdraw_if_stale(self) -> None:
+        timeout_s = self._pipeline.settings["stale_timeout_s"]
+        if self._fresh and not self._waiting and time.monotonic() - self._last_at >= timeout_s:
+            self._withdraw()
+
+    def _withdraw(self) -> None:
+        """Say that nobody is in view, stamped by the images' own clock."""
+        last, self._fresh = self._last, False
+        since_ns = round((time.monotonic() - self._last_at) * 1e9) if last.stamp_ns else 0
+        stamp = min(last.stamp_ns + since_ns, _LAST_STAMP_NS)
+        self._publish(FrameResult(stamp, last.frame_id), None)
+
+    def _publish(self, result: FrameResult, frame: Frame | None) -> None:
+        self._outputs.publish(result, self._pipeline.settings, frame)
+        if self._provider:
+            self._provider.publish(result, frame)
+        if self._gazing:
+            self._gazing.publish(result)
+
+    def _follow_graph(self) -> None:
+        if self._inputs.follow():
+            self._counter.change_source()
+        if self._gazing:
+            self._gazing.follow()
+
+    def _report(self) -> None:
+        pipeline, problems = self._pipeline, self._inputs.problems()
+        if self._provider and (problem := self._provider.problem()):
+            problems["ros4hri"] = problem
+        self._diagnostics.log(problems)
+        values = self._counter.report() | {
+            "faces": len(self._last.heads) if self._fresh else 0,
+            "detector": pipeline.detector_name,
+            "method": pipeline.settings["method"],
+        }
+        self._diagnostics.publish(self._inputs.image.topic, values, problems | pipeline.problems)
+
+    def _on_error(self, error: Exception) -> None:
+        if isinstance(error, InputError | UnicodeError):
+            self._diagnostics.fault(f"ignored a message: {error}")
+        else:
+            self._diagnostics.fault(f"started afresh after {error!r}\n{traceback.format_exc()}")
+            self._pipeline.reset()
