@@ -13,7 +13,6 @@ from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.estimators.model_file import read_model, write_model
 from headpose_ros.features.frame import Frame
 from headpose_ros.features.hog import Hog, HogSettings
-from headpose_ros.features.patch import cut_patches
 from headpose_ros.files import PathLike
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.rotations import Vector, wrap
@@ -72,7 +71,7 @@ class Stage:
         return Hog(self.hog)
 
     def features(self, frame: Frame, windows: Sequence[Window]) -> Array:
-        return self._describe(cut_patches(frame, windows, self.hog.size, self.margin))
+        return self._describe.of_windows(frame, windows, self.margin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +85,8 @@ class GllimModel:
     `iterations` is the default limit on passes. The corrected window is `side_m` wide on an
     average adult, whose sellion lies at `sellion_m` from its centre, in the face's frame.
     `label_sigma` widens each pose response by the error of the labels that it learnt from.
+    With a `least_score` above 0, every stage scores faces well enough to steer the search: a
+    window that scores less is given up, and a doubtful one is tried at other turns and sizes.
     """
 
     stages: tuple[Stage, ...]
@@ -95,6 +96,7 @@ class GllimModel:
     side_m: float = 0.16
     sellion_m: Vector = (0.032, 0.0, 0.035)
     label_sigma: Vector = (0.0, 0.0, 0.0)
+    least_score: float = 0.0
 
     def __post_init__(self) -> None:
         if not (
@@ -103,6 +105,7 @@ class GllimModel:
             and (self.box_aspect is None or 0.2 <= self.box_aspect <= 5)
             and self.iterations in range(MAX_ITERATIONS + 1)
             and 0 < self.side_m < 10
+            and 0 <= self.least_score < 1
             and all(len(v) == 3 and hypot(*v) < 10 for v in (self.sellion_m, self.label_sigma))
         ):
             raise ValueError(f"unusable settings of a GLLiM model: {self._settings()}")
@@ -130,6 +133,8 @@ class GllimModel:
             means, covariances = chosen.mapping.predict(features, 3)
             if chosen.median:
                 means[:, :3] = chosen.mapping.median(features)[:, :3]
+        if chosen is not self.stages[-1]:  # descriptors are compared, so they are of one kind
+            features = np.zeros((len(windows), self.stages[-1].hog.dimension), np.float32)
         rows = zip(windows, features, means.tolist(), covariances.tolist(), strict=True)
         return [self._measurement(*row) for row in rows]
 
@@ -160,37 +165,31 @@ class GllimModel:
         windows: Sequence[Window],
         max_iterations: int | None = None,
         tolerance: float = DEFAULT_TOLERANCE,
+        pursued: int | None = None,
     ) -> list[Measurement]:
         """Pass after pass, until the last stage shifts a window by less than `tolerance` sides.
 
         With 0 iterations the pose comes from one pass, and the window stays as it was given.
+        With `pursued`, only so many of the windows that look most like a face pass the first stage.
         """
         limit = self.iterations if max_iterations is None else max_iterations
+        found, last = self.read(frame, windows, 0), len(self.stages) - 1
         if limit == 0:
-            readings = self.read(frame, windows, 0)
-            return [r._replace(window=w) for r, w in zip(readings, windows, strict=True)]
-        last = min(limit, len(self.stages)) - 1
-        for stage in self.stages[:last]:
-            windows = self._moved(frame, windows, stage)
-        readings, moving = self.read(frame, windows, last), list(range(len(windows)))
-        for _ in range(last + 1, limit):
-            moving = [index for index in moving if readings[index].shift >= tolerance]
+            return [each._replace(window=w) for each, w in zip(found, windows, strict=True)]
+        if pursued is not None:
+            found = sorted(found, key=lambda each: -each.face_score)[:pursued]
+        for done in range(1, limit):
+            moving = [
+                index
+                for index, each in enumerate(found)
+                if each.face_score >= self.least_score and (done <= last or each.shift >= tolerance)
+            ]
             if not moving:
                 break
-            again = self.read(frame, [readings[index].window for index in moving])
-            for index, reading in zip(moving, again, strict=True):
-                readings[index] = reading
-        return readings
-
-    def _moved(self, frame: Frame, windows: Sequence[Window], stage: Stage) -> list[Window]:
-        """A pass of which only the windows are wanted."""
-        with OneBlasThread():
-            means = stage.mapping.mean(stage.features(frame, windows)).tolist()
-        turns = self.response == "swing"
-        return [
-            corrected(window, dx, dy, growth, twist if turns else 0.0)
-            for window, (_, _, twist, dx, dy, growth, *_) in zip(windows, means, strict=True)
-        ]
+            again = self.read(frame, [found[index].window for index in moving], min(done, last))
+            for index, each in zip(moving, again, strict=True):
+                found[index] = each
+        return found
 
     def _settings(self) -> dict[str, object]:
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "stages"}

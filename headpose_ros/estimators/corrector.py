@@ -1,18 +1,20 @@
 """Box correction: from a rough box to the window on the face, its score and GLLiM's pose."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from headpose_ros.estimators.correction import GllimModel
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.estimators.model_file import shipped_model
+from headpose_ros.estimators.search import search
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Window
 
 
 @cache
 def shipped_gllim() -> GllimModel:
-    return GllimModel.load(shipped_model("gllim"))
+    return replace(GllimModel.load(shipped_model("gllim")), least_score=0.02)
 
 
 def by_shipped_model(frame: Frame, windows: Sequence[Window]) -> list[Measurement]:
@@ -27,15 +29,20 @@ class Corrector:
     def __init__(self, model: GllimModel, passes: int, tolerance: float) -> None:
         self.model, self.passes, self.tolerance = model, passes, tolerance
 
-    def acquire(self, frame: Frame, windows: Sequence[Window]) -> list[Measurement]:
-        """All of Algorithm 1, from a detector's windows."""
+    def acquire(
+        self, frame: Frame, windows: Sequence[Window], thorough: bool = True
+    ) -> list[Measurement]:
+        """All of Algorithm 1, from a detector's windows; if `thorough`, with `search`'s retries."""
         model = self.model
         starts = [model.squared(window) for window in windows]
-        found = model.correct(frame, starts, self.passes, self.tolerance)
+        complete = self.passes >= len(model.stages)  # only the last stage's score is calibrated
+        if thorough and complete and model.least_score:
+            found = search(model, frame, starts, self.passes, self.tolerance)
+        else:
+            found = model.correct(frame, starts, self.passes, self.tolerance)
         if self.passes == 0:
             found = [each._replace(window=w) for each, w in zip(found, windows, strict=True)]
-        # Only the last stage's score is calibrated.
-        return self._finished(frame, found, self.passes >= len(model.stages))
+        return self._finished(frame, found, complete)
 
     def follow(self, frame: Frame, windows: Sequence[Window]) -> list[Measurement]:
         """One pass of the last stage, from windows that were corrected a frame ago."""

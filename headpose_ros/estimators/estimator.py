@@ -1,6 +1,7 @@
 """The library's front door for one image: face boxes in, head poses out."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -85,9 +86,12 @@ class Estimator:
     def describe(self, measurement: Measurement, camera: Camera) -> HeadPose:
         return HeadPose(measurement, camera, self.conventions)
 
-    def acquire(self, frame: Frame, windows: Sequence[Window]) -> list[Measurement | None]:
-        """All passes, from a detector's boxes."""
-        return self._measure(self._corrector.acquire, frame, windows, detected=True)
+    def acquire(
+        self, frame: Frame, windows: Sequence[Window], thorough: bool = True
+    ) -> list[Measurement | None]:
+        """All passes, from a detector's boxes. If `thorough`, a doubtful one gets more tries."""
+        correct = partial(self._corrector.acquire, thorough=thorough)
+        return self._measure(correct, frame, windows, detected=True)
 
     def follow(self, frame: Frame, windows: Sequence[Window]) -> list[Measurement | None]:
         """One pass, from windows that were corrected a frame ago."""

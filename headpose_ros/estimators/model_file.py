@@ -15,7 +15,8 @@ from headpose_ros.arrays import Array
 from headpose_ros.errors import ModelError
 from headpose_ros.files import PathLike, atomic_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 adds settings. Their defaults give the poses of version 1."""
 MAX_MODEL_BYTES = 256 * 2**20
 """The limit on a model's size, unpacked."""
 _FORMAT = "headpose_ros model"

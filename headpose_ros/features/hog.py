@@ -3,7 +3,10 @@
 Binning and pooling are both matrix products, which NumPy does far faster than it scatters.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from math import cos, hypot, sin
 
 import cv2
 import numpy as np
@@ -11,9 +14,11 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.features.batches import in_batches
+from headpose_ros.features.frame import Frame
+from headpose_ros.features.patch import cut_patches
+from headpose_ros.geometry.boxes import Window
 
 _BATCH = 4  # patches at a time, so that the work stays in the processor's cache
-_NOISE_FLOOR = 1.0  # the gradient, in grey levels, below which contrast is not stretched
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,10 @@ class HogSettings:
     Signed bins span 360° and unsigned ones 180°. With `soft`, a pixel is shared between the
     nearest bins and cells. `normalisation` is "blocks" (Dalal and Triggs: overlapping 2×2 cells
     of unit length) or "local" (the root of each cell over the gradient in the 3×3 around it).
+    The latter does not stretch a gradient that is below `noise_floor` grey levels.
+
+    Two settings apply to windows in an image: grey levels are raised to the power `gamma`, and
+    with `blanks_outside`, cells beyond the image are 0 instead of describing its repeated edge.
     """
 
     size: int = 60
@@ -31,6 +40,9 @@ class HogSettings:
     unsigned_bins: int = 6
     soft: bool = True
     normalisation: str = "local"
+    noise_floor: float = 1.0
+    gamma: float = 1.0
+    blanks_outside: bool = False
 
     def __post_init__(self) -> None:
         numbers = (self.size, self.signed_bins, self.unsigned_bins, *self.grids)
@@ -42,6 +54,9 @@ class HogSettings:
             and (self.soft or not any(self.size % (2 * cells) for cells in self.grids))
             and 1 <= self.signed_bins + self.unsigned_bins <= 36
             and self.normalisation in ("blocks", "local")
+            and 0 < self.noise_floor < 256
+            and 0 < self.gamma <= 1
+            and not (self.blanks_outside and self.normalisation == "blocks")
         ):
             raise InputError(f"unusable HOG settings: {self}")
 
@@ -72,6 +87,35 @@ class Hog:
 
     def __call__(self, patches: Array) -> Array:
         return in_batches(self._describe, patches, self._dimension, _BATCH)
+
+    def of_windows(self, frame: Frame, windows: Sequence[Window], margin: float) -> Array:
+        """The descriptors of an image's windows, each grown by the factor `margin`."""
+        settings = self.settings
+        features = self(cut_patches(frame, windows, settings.size, margin, settings.gamma))
+        if settings.blanks_outside:
+            for row, window in enumerate(windows):
+                self._blank_outside(features[row], frame, window, margin)
+        return features
+
+    def _blank_outside(self, features: Array, frame: Frame, window: Window, margin: float) -> None:
+        x, y, width, height, angle = window
+        width, height = width * margin, height * margin
+        if min(x, y, frame.width - x, frame.height - y) > hypot(width, height) / 2:
+            return
+        c, s = cos(angle), sin(angle)
+        to_image = [(c * width, s * height, x), (-s * width, c * height, y)]
+        xs, ys = np.array(to_image, np.float32) @ self._places
+        inside = np.minimum(np.minimum(xs, frame.width - xs), np.minimum(ys, frame.height - ys))
+        features *= np.clip(inside * (self.settings.grids[0] / width) + 0.5, 0, 1)
+
+    @cached_property
+    def _places(self) -> Array:
+        """(3, D): each feature's cell, in sides to the right of and below the centre, and a 1."""
+        bins, parts = self.settings.signed_bins + self.settings.unsigned_bins, []
+        for cells in self.settings.grids:
+            _, down, across = (np.indices((bins, cells, cells)).reshape(3, -1) + 0.5) / cells - 0.5
+            parts.append([across, down, np.ones(len(down))])
+        return np.hstack(parts).astype(np.float32)
 
     def mirror_order(self) -> Array:
         """The order of the features that describes a patch's mirror image.
@@ -106,7 +150,7 @@ class Hog:
                 parts.append(_unit_blocks(histograms.reshape(count, -1, cells, cells)))
             else:
                 contrast = around @ pooled[:, -1].reshape(count, cells, cells) @ around.T
-                contrast += _NOISE_FLOOR
+                contrast += settings.noise_floor
                 histograms = histograms / contrast.reshape(count, 1, -1)
                 parts.append(np.sqrt(histograms, histograms).reshape(count, -1))
         return parts[0] if len(parts) == 1 else np.hstack(parts)

@@ -1,6 +1,7 @@
 """Cut the grey, square patches that both estimators look at."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import cos, sin
 
 import cv2
@@ -14,18 +15,28 @@ _LONGEST_STEP = 1.6  # source pixels for each patch pixel; beyond it, bilinear s
 _FLAGS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
-def cut_patches(frame: Frame, windows: Sequence[Window], size: int, margin: float = 1.0) -> Array:
+def cut_patches(
+    frame: Frame, windows: Sequence[Window], size: int, margin: float = 1.0, gamma: float = 1.0
+) -> Array:
     """Each window, grown by the factor `margin` and set upright, as uint8 (N, size, size).
 
-    Beyond the image its edge is repeated.
+    Beyond the image its edge is repeated. Grey levels are raised to the power `gamma` before they
+    are resampled, so that a dark face is not rounded to a few levels.
     """
     patches = np.empty((len(windows), size, size), np.uint8)
     for index, window in enumerate(windows):
-        _cut(frame, window, size, margin, patches[index])
+        _cut(frame, window, size, margin, gamma, patches[index])
     return patches
 
 
-def _cut(frame: Frame, window: Window, size: int, margin: float, patch: Array) -> None:
+@cache
+def _tone_curve(gamma: float) -> Array:
+    return np.round(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8)
+
+
+def _cut(
+    frame: Frame, window: Window, size: int, margin: float, gamma: float, patch: Array
+) -> None:
     x, y, width, height, angle = window
     step_x, step_y = width * margin / size, height * margin / size
     c, s = cos(angle), sin(angle)
@@ -44,6 +55,8 @@ def _cut(frame: Frame, window: Window, size: int, margin: float, patch: Array) -
         for _ in range(block.bit_length() - 1):
             halved = ((region.shape[1] + 1) // 2, (region.shape[0] + 1) // 2)
             region = cv2.resize(region, halved, interpolation=cv2.INTER_AREA)
+    if gamma != 1:
+        region = cv2.LUT(region, _tone_curve(gamma))
     if shrink > 1:
         region = cv2.pyrDown(region, borderType=cv2.BORDER_REPLICATE)
 

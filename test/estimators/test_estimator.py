@@ -19,8 +19,9 @@ from headpose_ros.arrays import OneBlasThread
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.estimators.estimator import MAX_BOXES
 from headpose_ros.estimators.model_file import shipped_model
+from headpose_ros.features.frame import ArrayFrame
 from headpose_ros.geometry import rotations
-from headpose_ros.geometry.boxes import iou
+from headpose_ros.geometry.boxes import Window, iou
 
 PORTRAIT = cv2.cvtColor(data.astronaut(), cv2.COLOR_RGB2BGR)
 FACE = (178, 64, 92, 112)
@@ -51,6 +52,23 @@ def test_turning_the_picture_counter_clockwise_adds_roll(method, turn_deg):
     turned = cv2.warpAffine(PORTRAIT, cv2.getRotationMatrix2D((224, 120), turn_deg, 1), (512, 512))
     gained = estimate(turned, method=method).roll_deg - estimate(method=method).roll_deg
     assert gained == pytest.approx(turn_deg, abs=3)
+
+
+@methods
+@pytest.mark.parametrize("turn_deg", [-150, -90, 70, 115, 180])
+def test_a_face_is_found_at_any_turn(method, turn_deg):
+    turned = cv2.warpAffine(PORTRAIT, cv2.getRotationMatrix2D((224, 120), turn_deg, 1), (512, 512))
+    pose, upright = estimate(turned, method=method), estimate()
+    gained = np.degrees(rotations.wrap(pose.measurement.pose[2] - upright.measurement.pose[2]))
+    assert (gained - turn_deg + 180) % 360 - 180 == pytest.approx(0, abs=4)
+    assert (pose.face_score > 0.9, iou(pose.box, upright.box) > 0.85) == (True, True)
+
+
+def test_a_quick_try_takes_the_windows_own_turn_and_no_other():
+    frame, window = ArrayFrame(PORTRAIT[::-1, ::-1]), Window(512 - 224, 512 - 120, 92, 112)
+    wrong, right = Estimator.load().acquire(frame, [window, window._replace(angle=3)], False)
+    assert wrong.face_score < 0.5 < right.face_score
+    assert wrong.descriptor.shape == right.descriptor.shape
 
 
 def test_a_poor_box_is_corrected_unless_that_is_switched_off():

@@ -44,7 +44,7 @@ def test_a_model_comes_back_whole(saved):
         (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:-200]), "damaged"),
         (lambda path: np.savez(path, weights=np.ones(3)), "not a headpose_ros model"),
-        (lambda path: rewrite(path, {"version": 2}), "version 2.*upgrade"),
+        (lambda path: rewrite(path, {"version": 3}), "version 3.*upgrade"),
         (lambda path: rewrite(path, {"kind": "sflpf"}), "kind sflpf"),
         (lambda path: rewrite(path, {"meta": {"stages": []}}), "damaged"),
         (lambda path: rewrite(path, **{"0/bias": np.ones((7, 3))}), "shape"),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -6,7 +8,9 @@ from hypothesis import strategies as st
 from skimage import data, feature
 
 from headpose_ros.errors import InputError
+from headpose_ros.features.frame import ArrayFrame
 from headpose_ros.features.hog import PAPER_HOG, Hog, HogSettings
+from headpose_ros.geometry.boxes import Window
 
 
 def test_the_papers_descriptor_is_scikit_images():
@@ -36,6 +40,32 @@ def test_light_matters_little_and_a_flat_patch_is_zero():
     plain, dim, flat = Hog(HogSettings())(np.array([patch, patch // 2 + 40, patch * 0 + 9]))
     assert np.corrcoef(plain, dim)[0, 1] > 0.97
     assert not flat.any()
+
+
+@given(st.floats(-3, 3))
+def test_cells_beyond_the_image_are_blank_and_the_others_unchanged(angle):
+    settings = HogSettings(32, (8,), 8, 0)
+    frame = ArrayFrame(np.random.default_rng(0).integers(0, 256, (200, 100), np.uint8))
+    windows = [Window(100, 100, 32, 32, angle), Window(50, 100, 32, 32, angle)]
+    plain = Hog(settings).of_windows(frame, windows, 1).reshape(2, 8, 8, 8)
+    blanked = Hog(replace(settings, blanks_outside=True)).of_windows(frame, windows, 1)
+    cut, whole = blanked.reshape(plain.shape)
+    down, across = np.indices((8, 8)) - 3.5
+    beyond = across * np.cos(angle) + down * np.sin(angle)  # in cells
+    assert not cut[:, beyond > 0.51].any()
+    np.testing.assert_array_equal(cut[:, beyond < -0.51], plain[0][:, beyond < -0.51])
+    np.testing.assert_array_equal(whole, plain[1])
+
+
+def test_gamma_keeps_a_dark_picture_closer_to_the_bright_one():
+    def gap(settings):
+        bright, dark = (
+            Hog(settings).of_windows(ArrayFrame(image), [Window(250, 140, 160, 160)], 1)
+            for image in (data.camera(), data.camera() // 10)
+        )
+        return np.linalg.norm(bright - dark)
+
+    assert gap(HogSettings(gamma=0.5)) < 0.8 * gap(HogSettings())
 
 
 def test_cells_must_tile_the_patch():
