@@ -19,6 +19,7 @@ COMMANDS = {
         "fetch-detector": "download the YuNet face detector, once",
     },
     "commands for maintainers": {
+        "accuracy": "measure accuracy under hardships, beside the peers",
         "bench": "measure speed and accuracy beside other tools",
         "track-quality": "measure tracking and attention on labelled sequences",
         "reproduce": "regenerate the papers' tables and curves",

@@ -1,0 +1,1 @@
+"""Accuracy in the wild and under hardships, beside the peers."""
