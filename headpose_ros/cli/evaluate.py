@@ -17,7 +17,7 @@ from headpose_ros.evaluation import protocols
 from headpose_ros.evaluation.conditions import ROBUSTNESS, Condition
 from headpose_ros.evaluation.metrics import rotation_errors
 from headpose_ros.evaluation.results import PROFILE_DEG, Results
-from headpose_ros.evaluation.testing import examine, of_estimator
+from headpose_ros.evaluation.testing import of_estimator, run_test
 from headpose_ros.training.boxes import find_boxes
 from headpose_ros.training.gllim_settings import GllimSettings, with_box_noise
 
@@ -112,8 +112,8 @@ def run(args: argparse.Namespace) -> int:
 def _test(args: argparse.Namespace, dataset: Dataset, conditions: list[Condition]) -> Outcome:
     model = {f"{args.method}_model": args.model}
     estimator = Estimator.load(args.method, **model, max_iterations=args.iterations)
-    examinees = [of_estimator(estimator)] * len(dataset)
-    results = examine(dataset, find_boxes(dataset, args.boxes), examinees, conditions, args.seed)
+    predictors = [of_estimator(estimator)] * len(dataset)
+    results = run_test(dataset, find_boxes(dataset, args.boxes), predictors, conditions, args.seed)
     return results, {"model": str(args.model or "shipped")}
 
 

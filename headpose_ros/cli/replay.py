@@ -2,128 +2,40 @@
 
 import argparse
 import json
-import math
-import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from headpose_ros.cli.guard import check_outputs
-from headpose_ros.cli.text import text_table, within
+from headpose_ros.cli.replay_options import MISSED_THRESHOLD, add_arguments, check_options
+from headpose_ros.cli.text import text_table
+from headpose_ros.datasets.tables import is_table
 from headpose_ros.errors import InputError
 from headpose_ros.pipeline.settings import Settings, parse_assignment, read_settings
 from headpose_ros.replay.bags.topics import Topics
 from headpose_ros.replay.batch import read_manifest, run_batch
-from headpose_ros.replay.job import Files, Job, model_files, run_job
+from headpose_ros.replay.job import Job, run_job
 from headpose_ros.replay.report import tables
 from headpose_ros.replay.scoring.metrics import Threshold, pool, with_implied
-from headpose_ros.replay.scoring.options import PARTS, Scoring, is_table
+from headpose_ros.replay.scoring.options import PARTS, Scoring
+from headpose_ros.replay.sinks import Files
 
-MISSED_THRESHOLD = 3
-"""The exit code when all ran well, but a figure is not good enough."""
+__all__ = ["add_arguments", "run"]
 _OUTPUTS = ("csv", "bag", "video", "report", "table", "save_alignment")
 _ONE_RUN_ONLY = ("csv", "bag", "video", "save_alignment")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    file: dict[str, Any] = {"type": Path, "metavar": "FILE"}
-    add = parser.add_argument_group("input").add_argument
-    add(
-        "recordings",
-        type=Path,
-        nargs="+",
-        metavar="RECORDING",
-        help="bags, videos, image folders, or a manifest (.csv) of them",
-    )
-    add("--image", default="", metavar="TOPIC", help="default: the bag's only camera")
-    add("--camera-info", default="", metavar="TOPIC", help="or none; default: beside the image")
-    add("--faces", default="", metavar="TOPIC", help="or none; default: the only detections")
-    add(
-        "--rate",
-        type=within(0.001, 1000.0),
-        metavar="HZ",
-        help="of a folder (default 30), or of a video",
-    )
-    add(
-        "--params",
-        action="append",
-        default=[],
-        help="the node's parameter file; repeat it to compare",
-        **file,
-    )
-    add("--param", action="append", default=[], metavar="NAME=VALUE", help="set one; repeatable")
-
-    add = parser.add_argument_group("output").add_argument
-    add("--csv", help="a row for each face and frame", **file)
-    add("--bag", type=Path, metavar="PATH", help="the node's topics: a folder, .mcap or .db3")
-    add("--overlay", action="store_true", help="put the annotated images into that bag too")
-    add("--video", help="an annotated .mp4, .mov, .mkv or .avi", **file)
-    add("--report", help="an HTML page", **file)
-    add("--json", action="store_true", help="print JSON, not tables")
-    add("--overwrite", action="store_true", help="replace existing outputs")
-
-    add = parser.add_argument_group("verdict").add_argument
-    add(
-        "--reference",
-        action="append",
-        default=[],
-        metavar="SOURCE",
-        help="a pose topic, a TF frame or a CSV file; repeatable",
-    )
-    add("--camera-frame", default="", metavar="FRAME", help="the TF frame of the camera's markers")
-    add(
-        "--tolerance",
-        type=within(0.0, 10.0),
-        default=Scoring.tolerance_s,
-        metavar="S",
-        help="the farthest that a reference sample may be from an image (default %(default)s)",
-    )
-    add(
-        "--time-offset",
-        type=within(-4e9, 4e9),
-        default=0.0,
-        metavar="S",
-        help="how far the reference's clock is ahead of the images'",
-    )
-    add("--align", type=_stretch, metavar="START:END", help="fit on these seconds, score the rest")
-    add("--fit", nargs="+", choices=PARTS, help="what --align fits (default: all three)")
-    add("--save-alignment", help="keep what --align fitted", **file)
-    add("--alignment", help="use a saved alignment", **file)
-    add(
-        "--threshold",
-        action="append",
-        default=[],
-        metavar="'FIGURE<=N'",
-        help=f"exit with {MISSED_THRESHOLD} unless every run meets it; repeatable",
-    )
-
-    add = parser.add_argument_group("batch").add_argument
-    add("--results", type=Path, metavar="FOLDER", help="keep each run's files here, and resume")
-    add(
-        "--by",
-        nargs="+",
-        choices=("recording", "subject", "condition"),
-        default=["recording"],
-        help="how runs are pooled",
-    )
-    add("--table", help="the pooled figures, as .csv or .tex", **file)
-    add(
-        "--jobs",
-        type=within(1, 1024),
-        default=os.cpu_count() or 1,
-        metavar="N",
-        help="default: all cores",
-    )
-
-
 def run(args: argparse.Namespace) -> int:
     thresholds = with_implied([Threshold.parse(text) for text in args.threshold])
-    _check_options(args)
+    check_options(args)
     jobs = _jobs(args)
-    check_outputs((getattr(args, name) for name in _OUTPUTS), _inputs(args, jobs), args.overwrite)
-    if len(jobs) > 1 or args.results or is_table(str(args.recordings[0])):
+    kept = args.results.glob("*/result.json") if args.results else []
+    inputs = chain(args.recordings, args.params, kept, chain.from_iterable(j.files for j in jobs))
+    check_outputs((getattr(args, name) for name in _OUTPUTS), inputs, args.overwrite)
+    if len(jobs) > 1 or args.results or is_table(args.recordings[0]):
         summaries = _run_many(args, jobs)
     else:
         summaries = [_run_one(args, jobs[0])]
@@ -156,7 +68,7 @@ def _run_one(args: argparse.Namespace, job: Job) -> dict[str, Any]:
         return summary
     used = [*filter(None, summary["topics"].values()), *summary["references"]]
     print(f"{job.path}: {', '.join(used)}" if used else job.path)
-    _show(tables.figures_table(summary))
+    _show(tables.metrics_table(summary))
     if summary["attention"]:
         longest = sorted(summary["attention"], key=lambda look: -look["total_s"])
         _show(tables.Table.of(longest[:10]))
@@ -205,7 +117,7 @@ def _jobs(args: argparse.Namespace) -> list[Job]:
     )
     jobs: list[Job] = []
     for path in dict.fromkeys(args.recordings):
-        is_manifest = is_table(str(path))
+        is_manifest = is_table(path)
         jobs += read_manifest(path, template) if is_manifest else [replace(template, path=path)]
     changes, variants = dict(map(parse_assignment, args.param)), {}
     for path in args.params:
@@ -218,28 +130,6 @@ def _jobs(args: argparse.Namespace) -> list[Job]:
     ]
 
 
-def _check_options(args: argparse.Namespace) -> None:
-    for broken, rule in (
-        (args.alignment and args.align, "give --align or --alignment, not both"),
-        (args.alignment and args.time_offset, "an --alignment holds its own time offset"),
-        (args.save_alignment and not args.align, "--save-alignment needs --align"),
-        (args.fit and not args.align, "--fit needs --align"),
-        (args.overlay and not args.bag, "--overlay needs --bag"),
-    ):
-        if broken:
-            raise InputError(rule)
-    if args.table:
-        tables.check_table_name(args.table)
-
-
-def _inputs(args: argparse.Namespace, jobs: Sequence[Job]) -> Iterator[Path]:
-    yield from (*args.recordings, *args.params)
-    for job in jobs:
-        yield from (*job.files, *model_files(job.settings).values())
-    if args.results:
-        yield from args.results.glob("*/result.json")
-
-
 def _show(table: tables.Table) -> None:
     print(f"\n{text_table(*table)}")
 
@@ -247,13 +137,3 @@ def _show(table: tables.Table) -> None:
 def _tell(kind: str, lines: Sequence[str]) -> None:
     for line in lines:
         print(f"{kind}: {line}", file=sys.stderr)
-
-
-def _stretch(text: str) -> tuple[float, float]:
-    try:
-        start, end = map(float, text.split(":"))
-    except ValueError:
-        start = end = 0.0
-    if not 0 <= start < end < math.inf:
-        raise argparse.ArgumentTypeError(f"expected seconds such as 0:15, not {text!r}")
-    return start, end

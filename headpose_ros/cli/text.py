@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from headpose_ros.datasets.tables import cell_text
+
 N = TypeVar("N", int, float)
 
 
@@ -18,7 +20,7 @@ def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _cell(value: object) -> str:
-    text = "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+    text = cell_text(value)
     return text if text.isprintable() else repr(text)
 
 

@@ -7,10 +7,13 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from headpose_ros.errors import InputError
+from headpose_ros.files import atomic_path
 
 MAX_TABLE_BYTES = 256 * 2**20
 _SEPARATORS = ",;\t"
@@ -75,6 +78,25 @@ def first_spelling(name: str, seen: dict[str, str]) -> str:
 def safe_cell(text: str) -> str:
     """Return text for a CSV cell, behind an apostrophe if a spreadsheet would see a formula."""
     return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+@contextmanager
+def new_csv(path: Path, overwrite: bool) -> Iterator[Any]:
+    """A `csv.writer` on a file that appears when it is whole."""
+    with (
+        atomic_path(path, overwrite) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        yield csv.writer(file, lineterminator="\n")
+
+
+def cell_text(value: object) -> str:
+    """For a reader: a float with two decimals, and a dash for None."""
+    return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+
+
+def is_table(name: str | Path) -> bool:
+    return str(name).lower().endswith((".csv", ".tsv", ".txt"))
 
 
 def _records(

@@ -16,7 +16,7 @@ from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.evaluation.conditions import Condition
 from headpose_ros.evaluation.results import Results
-from headpose_ros.evaluation.testing import examine, of_estimator, of_model
+from headpose_ros.evaluation.testing import of_estimator, of_model, run_test
 from headpose_ros.features.frame import as_frame
 from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.training.gllim import widened
@@ -25,7 +25,7 @@ from headpose_ros.training.learners import FEWEST_IMAGES, Model, Settings, train
 from headpose_ros.training.workers import parallel_map
 
 _PARTS = 5
-_MOST_FOR_TWIN = 25_000
+_MOST_TRAINED = 25_000
 _MOST_CHECKED = 3000
 _MOST_COMPARED = 200
 _LEVEL = 0.9
@@ -34,7 +34,7 @@ _LEVEL = 0.9
 class OwnModel(NamedTuple):
     model: Model
     results: Results | None
-    """Of its twin, which did not see the held-out images. None if there were too few."""
+    """Of a second model, which did not see the held-out images. None if there were too few."""
     held_out: str
     """Whether "people" were held out, or "rows"."""
 
@@ -53,10 +53,10 @@ def train_own_model(
     checked = _thinned(np.flatnonzero(held & found), _MOST_CHECKED)
     folds = [found]
     if len(checked) and (found & ~held).sum() >= max(FEWEST_IMAGES, found.sum() / 3):
-        learned = _thinned(np.flatnonzero(found & ~held), _MOST_FOR_TWIN)
+        learned = _thinned(np.flatnonzero(found & ~held), _MOST_TRAINED)
         folds.append(np.isin(np.arange(len(dataset)), learned))
-    model, *twins = train(dataset, windows, folds, settings, seed, corrected=not gllim)
-    results = _check(twins[0], dataset, boxes, checked) if twins else None
+    model, *others = train(dataset, windows, folds, settings, seed, corrected=not gllim)
+    results = _check(others[0], dataset, boxes, checked) if others else None
 
     some = _thinned(np.flatnonzero(found), _MOST_COMPARED).tolist()
     shipped = {
@@ -81,13 +81,13 @@ def _held_out(dataset: Dataset) -> tuple[Array, str]:
     return np.arange(len(dataset)) * 4 * _PARTS // len(dataset) % _PARTS == _PARTS // 2, "rows"
 
 
-def _check(twin: Model, dataset: Dataset, boxes: Sequence[Box | None], rows: Array) -> Results:
-    if isinstance(twin, GllimModel):
-        examinee = of_model(twin, (0.0, 0.0, 0.0))
+def _check(model: Model, dataset: Dataset, boxes: Sequence[Box | None], rows: Array) -> Results:
+    if isinstance(model, GllimModel):
+        predictor = of_model(model, (0.0, 0.0, 0.0))
     else:
-        examinee = of_estimator(Estimator(shipped_gllim(), twin, "sflpf"))
+        predictor = of_estimator(Estimator(shipped_gllim(), model, "sflpf"))
     own = [boxes[index] for index in rows]
-    return examine(dataset.subset(rows), own, [examinee] * len(rows), [Condition()])[0]
+    return run_test(dataset.subset(rows), own, [predictor] * len(rows), [Condition()])[0]
 
 
 def _missing_variances(results: Results) -> Array:

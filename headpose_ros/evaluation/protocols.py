@@ -11,7 +11,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.evaluation.conditions import Condition
 from headpose_ros.evaluation.metrics import error_summary
 from headpose_ros.evaluation.results import Results
-from headpose_ros.evaluation.testing import examine, of_model
+from headpose_ros.evaluation.testing import of_model, run_test
 from headpose_ros.features.frame import as_frame
 from headpose_ros.features.patch import cut_patches
 from headpose_ros.geometry.boxes import Box, Window
@@ -75,14 +75,14 @@ def run_protocol(
     windows = [box and Window.of(box) for box in boxes]
     models = train(dataset, windows, [~fold for fold in folds], settings, seed)
     angles = np.degrees(dataset.angles)
-    examinees = [
+    predictors = [
         of_model(model, angles[~fold].mean(0)) for model, fold in zip(models, folds, strict=True)
     ]
     tested, fold_of = np.nonzero(np.transpose(folds))
-    return examine(
+    return run_test(
         dataset.subset(tested),
         [boxes[index] for index in tested],
-        [examinees[fold] for fold in fold_of],
+        [predictors[fold] for fold in fold_of],
         conditions,
         seed,
     )

@@ -6,9 +6,12 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 import cv2
+import numpy as np
 
 from headpose_ros.arrays import Array
+from headpose_ros.datasets.tables import cell_text
 from headpose_ros.errors import needs_extra
+from headpose_ros.evaluation import metrics
 from headpose_ros.files import PathLike, atomic_path
 
 with needs_extra("report"):
@@ -70,6 +73,30 @@ class Report:
         width = round(figure.get_figwidth() * _PIXELS_PER_INCH)
         self._parts.append(_image("png", png.getvalue(), caption, width))
 
+    def calibration(self, errors: Array, sigmas: Array, chances: Array, right: Array) -> None:
+        """Plot the angles' errors against their sigmas, and the labels' against their chances."""
+        figure = new_figure(10, 3.3)
+        intervals, spreads, labels = figure.subplots(1, 3)
+        levels, inside = np.linspace(0, 0.99, 34), []
+        for name, error, sigma in zip(ANGLE_COLOURS, errors.T, sigmas.T, strict=False):
+            held = [metrics.interval_coverage(error, sigma, level) for level in levels]
+            intervals.plot(levels, held, color=ANGLE_COLOURS[name], label=name)
+            groups = np.array_split(sigma.argsort(), min(8, len(sigma)))
+            stated, met = ([np.sqrt(np.mean(x[g] ** 2)) for g in groups] for x in (sigma, error))
+            spreads.plot(stated, met, "o-", color=ANGLE_COLOURS[name], markersize=4)
+            inside.append(f"{name} {metrics.interval_coverage(error, sigma, 0.9):.0%}")
+        claimed, observed, counts = metrics.reliability(chances, right)
+        labels.scatter(claimed, observed, 10 + 200 * counts / counts.sum(), color="#444c56")
+        intervals.set(xlabel="the interval's level", ylabel="share of truths inside")
+        intervals.legend(frameon=False)
+        spreads.set(xlabel="stated sigma (°)", ylabel="root mean square error (°)")
+        labels.set(xlabel="the label's probability", ylabel="share right")
+        for plot in (intervals, spreads, labels):
+            plot.axline((0, 0), slope=1, color="#99a1ab", linestyle="--", linewidth=1)
+        labels.set(xlim=(0, 1.03), ylim=(0, 1.03))
+        caption = "A calibrated model lies on the dashed line. In the 90% interval"
+        self.figure(figure, f"{caption}: {', '.join(inside)}.")
+
     def pictures(self, pictures: Iterable[tuple[Array, str]]) -> None:
         """A grid of BGR images with captions, in which a line break is kept."""
         cells = (
@@ -96,13 +123,8 @@ class Report:
             draft.write_text(self.html(), encoding="utf-8", errors="backslashreplace")
 
 
-def _cell_text(value: object) -> str:
-    """A table's cell: a float with two decimals, a dash for None."""
-    return "–" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
-
-
 def _row(tag: str, cells: Sequence[object]) -> str:
-    return f"<tr>{''.join(f'<{tag}>{escape(_cell_text(cell))}</{tag}>' for cell in cells)}</tr>"
+    return f"<tr>{''.join(f'<{tag}>{escape(cell_text(cell))}</{tag}>' for cell in cells)}</tr>"
 
 
 def _image(kind: str, data: bytes, caption: str, width: int) -> str:

@@ -18,7 +18,6 @@ _WORST_OF_ONE_PERSON = 3
 _MOST_PEOPLE = 30
 _PICTURE = 160
 _PICTURE_MARGIN = 1.7
-_DIAGONAL = {"color": "#99a1ab", "linestyle": "--", "linewidth": 1}
 
 
 def results_page(
@@ -121,35 +120,10 @@ def _cell_label(plot: Any, place: tuple[float, float], text: str, darkness: floa
 
 
 def _calibration(page: Report, results: Results) -> None:
-    figure = new_figure(10, 3.3)
-    intervals, spreads, labels = figure.subplots(1, 3)
-    levels = np.linspace(0, 0.99, 34)
-    held = np.array([metrics.interval_coverage(results.errors, results.sigmas, p) for p in levels])
-    for index, name in enumerate(results.angle_names):
-        intervals.plot(levels, held[:, index], color=ANGLE_COLOURS[name], label=name)
-        order = results.sigmas[:, index].argsort()
-        groups = np.array_split(order, min(8, len(order)))
-        stated, met = (
-            [np.sqrt(np.mean(np.square(values[group, index]))) for group in groups]
-            for values in (results.sigmas, results.errors)
-        )
-        spreads.plot(stated, met, "o-", color=ANGLE_COLOURS[name], markersize=4)
     true, said, chances = results.labels
-    claimed, observed, counts = metrics.reliability(chances, true == said)
-    labels.scatter(claimed, observed, 10 + 200 * counts / counts.sum(), color="#444c56")
-    intervals.set(xlabel="the interval's level", ylabel="share of truths inside")
-    intervals.legend(frameon=False)
-    spreads.set(xlabel="stated sigma (°)", ylabel="root mean square error (°)")
-    labels.set(xlabel="the label's probability", ylabel="share right")
-    for plot in (intervals, spreads, labels):
-        plot.axline((0, 0), slope=1, **_DIAGONAL)
-    labels.set(xlim=(0, 1.03), ylim=(0, 1.03))
-    shares = metrics.interval_coverage(results.errors, results.sigmas, 0.9)
-    inside = ", ".join(f"{n} {s:.0%}" for n, s in zip(results.angle_names, shares, strict=False))
+    count = len(results.angle_names)
     page.heading("Uncertainty")
-    page.figure(
-        figure, f"A calibrated model lies on the dashed line. In the 90% interval: {inside}."
-    )
+    page.calibration(results.errors[:, :count], results.sigmas[:, :count], chances, true == said)
 
 
 def _worst(page: Report, results: Results) -> None:

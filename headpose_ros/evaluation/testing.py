@@ -18,11 +18,10 @@ from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.training.workers import parallel_map
 
-_SFLPF_FLOOR_DEG = 4.0
 _UNKNOWN_SIGMA_DEG = 30.0
 
 
-class Answer(NamedTuple):
+class Prediction(NamedTuple):
     """Yaw, pitch and roll in degrees, their standard deviations, and where the face is."""
 
     angles: Sequence[float]
@@ -30,68 +29,67 @@ class Answer(NamedTuple):
     window: Window
 
 
-class Examinee(NamedTuple):
-    """`ask` maps an image, a box and a number of passes to an answer; `fallback` stands in."""
+class Predictor(NamedTuple):
+    """`predict` maps an image, a box and a number of passes to an answer; `fallback` stands in."""
 
-    ask: Callable[[Frame, Box, int | None], Answer | None]
+    predict: Callable[[Frame, Box, int | None], Prediction | None]
     fallback: Sequence[float] = (0.0, 0.0, 0.0)
 
 
-def of_estimator(estimator: Estimator) -> Examinee:
+def of_estimator(estimator: Estimator) -> Predictor:
     """The library as users call it, which makes its own number of passes."""
 
-    def ask(frame: Frame, box: Box, _: int | None) -> Answer | None:
+    def predict(frame: Frame, box: Box, _: int | None) -> Prediction | None:
         (pose,) = estimator.estimate(frame, [box])
         if pose is None:
             return None
         angles = (pose.yaw_deg, pose.pitch_deg, pose.roll_deg)
-        return Answer(angles, pose.sigma_deg, Window.of(pose.box))
+        return Prediction(angles, pose.sigma_deg, Window.of(pose.box))
 
-    return Examinee(ask)
+    return Predictor(predict)
 
 
-def of_model(model: GllimModel | SflpfModel, mean_pose_deg: Sequence[float]) -> Examinee:
+def of_model(model: GllimModel | SflpfModel, mean_pose_deg: Sequence[float]) -> Predictor:
     """A model alone: no shipped weights take part, and plain angles pass no quaternion."""
 
-    def ask(frame: Frame, box: Box, iterations: int | None) -> Answer | None:
+    def predict(frame: Frame, box: Box, iterations: int | None) -> Prediction | None:
         if not Window.of(box).touches(frame.width, frame.height):
             return None
         if isinstance(model, SflpfModel):
-            return _ask_sflpf(model, frame, Window.of(box))
-        return _ask_gllim(model, frame, box, iterations)
+            return _predict_sflpf(model, frame, Window.of(box))
+        return _predict_gllim(model, frame, box, iterations)
 
-    return Examinee(ask, mean_pose_deg)
+    return Predictor(predict, mean_pose_deg)
 
 
-def _ask_gllim(model: GllimModel, frame: Frame, box: Box, iterations: int | None) -> Answer:
+def _predict_gllim(model: GllimModel, frame: Frame, box: Box, iterations: int | None) -> Prediction:
     ((window, pose, covariance, *_),) = model.correct(frame, [model.window(box)], iterations)
     if model.response == "angles":
         sigmas = np.degrees(np.sqrt(np.diag(covariance)))
-        return Answer(np.degrees(pose).tolist(), sigmas.tolist(), window)
+        return Prediction(np.degrees(pose).tolist(), sigmas.tolist(), window)
     camera = Camera.assumed(frame.width, frame.height)
     head = Estimator(model).describe(Measurement(window, pose, covariance, 1.0), camera)
-    return Answer((head.yaw_deg, head.pitch_deg, head.roll_deg), head.sigma_deg, window)
+    return Prediction((head.yaw_deg, head.pitch_deg, head.roll_deg), head.sigma_deg, window)
 
 
-def _ask_sflpf(model: SflpfModel, frame: Frame, window: Window) -> Answer:
-    probabilities, poses = model.probabilities(frame, [window]), np.degrees(model.poses)
-    best = poses[model.choose(probabilities)[0]]
-    sigmas = np.sqrt(probabilities[0] @ np.square(poses - best) + _SFLPF_FLOOR_DEG**2)
-    sigmas[2] = _UNKNOWN_SIGMA_DEG  # its roll is GLLiM's, which takes no part here
-    return Answer(best.tolist(), sigmas.tolist(), window)
+def _predict_sflpf(model: SflpfModel, frame: Frame, window: Window) -> Prediction:
+    ((pose, variances),) = model.answers(model.probabilities(frame, [window]))
+    # Its roll is GLLiM's, which takes no part here.
+    sigmas = [*np.degrees(np.sqrt(variances[:2])), _UNKNOWN_SIGMA_DEG]
+    return Prediction(np.degrees(pose).tolist(), sigmas, window)
 
 
-def examine(
+def run_test(
     dataset: Dataset,
     boxes: Sequence[Box | None],
-    examinees: Sequence[Examinee],
+    predictors: Sequence[Predictor],
     conditions: Sequence[Condition],
     seed: int = 0,
 ) -> list[Results]:
-    """The results under each condition. Sample n has box n, and goes to examinee n."""
+    """The results under each condition. Sample n has box n, and goes to predictor n."""
 
     def answers(index: int) -> Array:
-        (ask, fallback), box = examinees[index], boxes[index]
+        (predict, fallback), box = predictors[index], boxes[index]
         unanswered = [*fallback, *[_UNKNOWN_SIGMA_DEG] * 3, np.nan, np.nan]
         rows = np.array([unanswered] * len(conditions))
         if box is None:
@@ -100,7 +98,7 @@ def examine(
         for row, condition in zip(rows, conditions, strict=True):
             random = np.random.default_rng([seed, 0, index])
             image, true_box, given = condition.apply(original, box, random)
-            if answer := ask(as_frame(image), given, condition.iterations):
+            if answer := predict(as_frame(image), given, condition.iterations):
                 row[:3] = answer.angles * (MIRROR if condition.mirrored else np.ones(3))
                 row[3:6] = answer.sigmas
                 row[6:] = np.subtract(answer.window[:2], Window.of(true_box)[:2])

@@ -11,11 +11,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from headpose_ros.datasets.tables import first_spelling, read_table
+from headpose_ros.datasets.tables import first_spelling, is_table, read_table
 from headpose_ros.errors import InputError
 from headpose_ros.files import atomic_path
-from headpose_ros.replay.job import FORMAT_VERSION, Files, Job, provenance, run_job
-from headpose_ros.replay.scoring.options import is_table
+from headpose_ros.replay.job import FORMAT_VERSION, Job, run_job
+from headpose_ros.replay.provenance import model_files, provenance
+from headpose_ros.replay.sinks import Files
 from headpose_ros.replay.workers import run_each
 
 _OPTIONAL = ("subject", "condition", "reference", "alignment", "image")
@@ -25,16 +26,14 @@ def read_manifest(path: Path, template: Job) -> list[Job]:
     """A job for each row. Paths count from the manifest; empty cells keep the template's value."""
     jobs = []
     rows_of: dict[object, int] = {}
-    subjects: dict[str, str] = {}
-    conditions: dict[str, str] = {}
+    seen: dict[str, dict[str, str]] = {"subject": {}, "condition": {}}
     for row in read_table(path, texts=("recording", *_OPTIONAL), optional=_OPTIONAL):
         cells = row.texts
         job = replace(template, path=_beside(path, cells["recording"]))
         if not job.path.exists():
             raise InputError(f"{row.origin}: there is no recording {job.path}")
-        subject = first_spelling(cells.get("subject", ""), subjects)
-        condition = first_spelling(cells.get("condition", ""), conditions)
-        job = replace(job, subject=subject, condition=condition)
+        groups: Any = {key: first_spelling(cells.get(key, ""), seen[key]) for key in seen}
+        job = replace(job, **groups)
         if reference := cells.get("reference"):
             sources = [str(_beside(path, reference))] if is_table(reference) else reference.split()
             job = replace(job, references=tuple(sources))
@@ -99,10 +98,11 @@ def _kept_summary(folder: Path) -> dict[str, Any]:
 
 def _folder_name(job: Job) -> str:
     """It changes with anything that the result depends on, so a stale result is never reused."""
+    models = model_files(job.settings).values()  # They count by their hashes.
     states = [
         (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns)
         for file in job.files
-        if file.is_file()
+        if file.is_file() and file not in models
     ]
     options = (job.topics, job.rate_hz, job.references, job.camera_frame, job.scoring)
     identity = repr((FORMAT_VERSION, provenance(job.settings), states, options))

@@ -1,28 +1,25 @@
 """One recording with one set of parameters: what to do, doing it, and what came of it."""
 
-import hashlib
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from headpose_ros import __version__
 from headpose_ros.arrays import OneBlasThread
-from headpose_ros.detectors.load import find_yunet
+from headpose_ros.datasets.tables import is_table
 from headpose_ros.errors import InputError
-from headpose_ros.estimators.model_file import shipped_model
-from headpose_ros.files import writing
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.pipeline.settings import Settings
-from headpose_ros.replay import sinks
 from headpose_ros.replay.bags.topics import GROUND_TRUTH, Topics
+from headpose_ros.replay.provenance import model_files, provenance
 from headpose_ros.replay.recording import Recording, files_of, open_recording
 from headpose_ros.replay.scoring import behaviour
 from headpose_ros.replay.scoring.estimates import Collector, Estimates
-from headpose_ros.replay.scoring.options import Scoring, is_table
+from headpose_ros.replay.scoring.options import Scoring
+from headpose_ros.replay.sinks import Files, open_sinks
 
 if TYPE_CHECKING:
     from headpose_ros.replay.scoring.verdict import Verdict
@@ -57,22 +54,11 @@ class Job:
 
     @property
     def files(self) -> list[Path]:
-        """All that it reads, but for the models."""
+        """All that it reads."""
         files = [Path(source) for source in self.references if is_table(source)]
         with suppress(InputError, OSError):  # The run will say what is wrong with it.
             files += files_of(self.path)
-        return [*files, *filter(None, [self.alignment])]
-
-
-@dataclass(frozen=True)
-class Files:
-    """What to write while the frames pass."""
-
-    csv: Path | None = None
-    bag: Path | None = None
-    video: Path | None = None
-    overlay: bool = False
-    overwrite: bool = False
+        return [*files, *filter(None, [self.alignment]), *model_files(self.settings).values()]
 
 
 @dataclass
@@ -98,16 +84,16 @@ def run_job(job: Job, files: Files, progress: bool = False) -> Outcome:
         notes = [*recording.notes(), *notices]
     if not estimates.ids and pipeline.detector_name == "topic" and recording.topics.faces:
         notes.append(f"no box on {recording.topics.faces} held a face; try --faces none")
-    figures, tracks = behaviour.describe(estimates)
+    metrics, tracks = behaviour.describe(estimates)
     verdict = judge(estimates) if judge else None
     if verdict:
-        figures |= verdict.figures
+        metrics |= verdict.metrics
         notes += verdict.notes
     summary = {
         "format_version": FORMAT_VERSION,
         **job.names,
-        **figures,
-        "raw": verdict.raw_figures if verdict else None,
+        **metrics,
+        "raw": verdict.raw_metrics if verdict else None,
         "alignment": verdict.alignment.as_json() if verdict and verdict.alignment else None,
         "track_statistics": tracks,
         "attention": behaviour.attention_totals(estimates),
@@ -119,27 +105,6 @@ def run_job(job: Job, files: Files, progress: bool = False) -> Outcome:
         **provenance(job.settings),
     }
     return Outcome(summary, estimates, verdict)
-
-
-def model_files(settings: Settings) -> dict[str, Path]:
-    """The models that these settings use."""
-    models = {"gllim": Path(settings["gllim_model"] or shipped_model("gllim"))}
-    if {"sflpf", "grid"} & {settings["method"], settings["label_method"], settings["label_set"]}:
-        models["sflpf"] = Path(settings["sflpf_model"] or shipped_model("sflpf"))
-    if settings["detections"] in ("auto", "builtin") and (
-        yunet := find_yunet(settings["detector_model"])
-    ):
-        models["detector"] = yunet
-    return models
-
-
-def provenance(settings: Settings) -> dict[str, Any]:
-    """All but the recording that a result depends on."""
-    hashes = {
-        name: hashlib.sha256(path.expanduser().read_bytes()).hexdigest()
-        for name, path in model_files(settings).items()
-    }
-    return {"version": __version__, "model_sha256": hashes, "parameters": dict(settings)}
 
 
 def _judge(
@@ -167,37 +132,17 @@ def _judge(
 def _play(
     recording: Recording, pipeline: Pipeline, files: Files, progress: bool
 ) -> tuple[Estimates, list[str]]:
-    collector, usable = Collector(), False
+    collector, usable, quiet = Collector(), False, None if progress else True
     notices: list[str] = []
-    with ExitStack() as stack:
-        outlets = {path: stack.enter_context(s) for path, s in _sinks(recording, pipeline, files)}
-        steps = tqdm(
-            recording.play(pipeline),
-            total=recording.count,
-            unit="frame",
-            leave=False,
-            disable=None if progress else True,
-        )
-        for number, step in enumerate(stack.enter_context(steps)):
+    steps = tqdm(
+        recording.play(pipeline), None, recording.count, False, unit="frame", disable=quiet
+    )
+    with steps, open_sinks(files, recording, pipeline.settings) as write:
+        for number, step in enumerate(steps):
             usable |= step.frame is not None
             notices += step.result.notices
             collector.add(step.result.stamp_ns or step.time_ns, step.result)
-            for path, write in outlets.items():
-                with writing(path):
-                    write(number, step)
+            write(number, step)
         if not usable:
             raise InputError(f"no image can be used: {'; '.join(recording.notes())}")
-    notices += pipeline.problems.values()
-    return collector.finish(), list(dict.fromkeys(notices))
-
-
-def _sinks(recording: Recording, pipeline: Pipeline, files: Files) -> Iterable[Any]:
-    if files.csv:
-        yield files.csv, sinks.csv_sink(files.csv, files.overwrite)
-    if files.bag:
-        yield (
-            files.bag,
-            sinks.bag_sink(files.bag, files.overwrite, pipeline.settings, files.overlay),
-        )
-    if files.video:
-        yield files.video, sinks.video_sink(files.video, files.overwrite, recording.rate_hz)
+    return collector.finish(), list(dict.fromkeys([*notices, *pipeline.problems.values()]))

@@ -1,20 +1,20 @@
 """Where a replay's frames go: a table, a bag, an annotated video."""
 
-import csv
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 
-from headpose_ros.datasets.tables import safe_cell
+from headpose_ros.datasets.tables import new_csv, safe_cell
 from headpose_ros.errors import HeadposeError, InputError, needs_extra
-from headpose_ros.files import atomic_path
+from headpose_ros.files import atomic_path, writing
 from headpose_ros.geometry.rotations import angles_deg
 from headpose_ros.messages.outputs import OUTPUTS, FrameMessages
 from headpose_ros.pipeline.drawing import draw
 from headpose_ros.pipeline.settings import Settings
-from headpose_ros.replay.recording import Step
+from headpose_ros.replay.recording import Recording, Step
 from headpose_ros.tracking.head import TrackedHead
 
 Sink = Callable[[int, Step], None]
@@ -30,10 +30,40 @@ COLUMNS = (
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 
 
+class Files(NamedTuple):
+    """What to write while the frames pass."""
+
+    csv: Path | None = None
+    bag: Path | None = None
+    video: Path | None = None
+    overlay: bool = False
+    overwrite: bool = False
+
+
 @contextmanager
-def csv_sink(path: Path, overwrite: bool) -> Iterator[Sink]:
-    with atomic_path(path, overwrite) as draft, draft.open("w", encoding="utf-8", newline="") as f:
-        table = csv.writer(f, lineterminator="\n")
+def open_sinks(files: Files, recording: Recording, settings: Settings) -> Iterator[Sink]:
+    """One sink for all. No file appears unless the block succeeds."""
+    sinks: dict[Path, Sink] = {}
+    overwrite = files.overwrite
+
+    def write(number: int, step: Step) -> None:
+        for path, sink in sinks.items():
+            with writing(path):
+                sink(number, step)
+
+    with ExitStack() as stack:
+        if path := files.csv:
+            sinks[path] = stack.enter_context(_csv_sink(path, overwrite))
+        if path := files.bag:
+            sinks[path] = stack.enter_context(_bag_sink(path, overwrite, settings, files.overlay))
+        if path := files.video:
+            sinks[path] = stack.enter_context(_video_sink(path, overwrite, recording.rate_hz))
+        yield write
+
+
+@contextmanager
+def _csv_sink(path: Path, overwrite: bool) -> Iterator[Sink]:
+    with new_csv(path, overwrite) as table:
         table.writerow(COLUMNS)
 
         def write(number: int, step: Step) -> None:
@@ -66,14 +96,14 @@ def _cells(head: TrackedHead, primary: bool) -> tuple[object, ...]:
 
 
 @contextmanager
-def bag_sink(path: Path, overwrite: bool, settings: Settings, overlay: bool) -> Iterator[Sink]:
+def _bag_sink(path: Path, overwrite: bool, settings: Settings, overlay: bool) -> Iterator[Sink]:
     """The topics of a node named /headpose, at the times when the images were recorded."""
     with needs_extra("replay"):
         from headpose_ros.replay.bags.typestore import bag_message_types
         from headpose_ros.replay.bags.writer import new_bag
 
     types = bag_message_types()
-    with new_bag(path, overwrite) as bag:
+    with new_bag(path, overwrite) as record:
 
         def write(number: int, step: Step) -> None:
             if step.frame is None:
@@ -81,16 +111,16 @@ def bag_sink(path: Path, overwrite: bool, settings: Settings, overlay: bool) -> 
             messages = FrameMessages(types, step.result, settings)
             for topic, output in OUTPUTS.items():
                 if (message := output.build(messages)) is not None:
-                    bag.write(topic.replace("~", "/headpose"), step.time_ns, message)
+                    record(topic.replace("~", "/headpose"), step.time_ns, message)
             if overlay:
                 image = types.bgr_image(messages.header, draw(step.frame, step.result))
-                bag.write("/headpose/overlay", step.time_ns, image)
+                record("/headpose/overlay", step.time_ns, image)
 
         yield write
 
 
 @contextmanager
-def video_sink(path: Path, overwrite: bool, rate_hz: float) -> Iterator[Sink]:
+def _video_sink(path: Path, overwrite: bool, rate_hz: float) -> Iterator[Sink]:
     """One picture for each usable frame, at the size of the first."""
     codec = _CODECS.get(path.suffix.lower())
     if codec is None:

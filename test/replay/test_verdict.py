@@ -76,25 +76,25 @@ def test_known_errors_come_out():
     def off(t):
         return MOTION(t) + np.array([3, 0, 0])
 
-    figures = verdict_on(estimates_of((off, 0.1, ALL)), a=body(MOTION, 0.0)).figures
+    metrics = verdict_on(estimates_of((off, 0.1, ALL)), a=body(MOTION, 0.0)).metrics
     expected = {"yaw_mae_deg": 3, "pitch_mae_deg": 0, "roll_mae_deg": 0, "rotation_error_deg": 3}
     expected |= {"position_error_m": 0.1, "count": 600, "coverage": 1, "id_switches": 0}
-    assert {name: figures[name] for name in expected} == pytest.approx(expected, abs=0.01)
-    assert 0.9 < figures["label_accuracy"] < 1
-    assert figures["label_calibration_error"] == pytest.approx(1 - figures["label_accuracy"])
+    assert {name: metrics[name] for name in expected} == pytest.approx(expected, abs=0.01)
+    assert 0.9 < metrics["label_accuracy"] < 1
+    assert metrics["label_calibration_error"] == pytest.approx(1 - metrics["label_accuracy"])
 
 
 def test_honest_sigmas_hold_nine_errors_in_ten():
-    figures = verdict_on(estimates_of((MOTION, 0, ALL), noise_deg=3), a=body(MOTION)).figures
-    assert figures["interval_90_share"] == pytest.approx(0.9, abs=0.02)
+    metrics = verdict_on(estimates_of((MOTION, 0, ALL), noise_deg=3), a=body(MOTION)).metrics
+    assert metrics["interval_90_share"] == pytest.approx(0.9, abs=0.02)
 
 
 def test_lag_is_found_where_there_is_motion():
     late = estimates_of((lambda t: MOTION(t - 0.07), 0, ALL), noise_deg=1)
-    assert verdict_on(late, a=body(MOTION)).figures["lag_s"] == pytest.approx(0.07, abs=0.005)
+    assert verdict_on(late, a=body(MOTION)).metrics["lag_s"] == pytest.approx(0.07, abs=0.005)
     still = looking_around(0)
     assert (
-        verdict_on(estimates_of((still, 0, ALL), noise_deg=1), a=body(still)).figures["lag_s"]
+        verdict_on(estimates_of((still, 0, ALL), noise_deg=1), a=body(still)).metrics["lag_s"]
         is None
     )
 
@@ -103,25 +103,25 @@ def test_gaps_in_the_reference_are_left_out():
     seconds = np.delete(np.arange(2000) / 100, np.s_[500:1000])
     whole = body(MOTION, seconds=seconds)
     whole.values[1000:1100, :4], whole.values[1100:1200, :4] = 0, np.nan
-    figures = verdict_on(ONE, a=Trajectory.of(whole.stamps_ns, whole.values)).figures
-    assert figures["count"] == pytest.approx(600 - 7 * 30, abs=2)
-    assert figures["coverage"] == 1
-    assert figures["rotation_error_deg"] < 0.02
+    metrics = verdict_on(ONE, a=Trajectory.of(whole.stamps_ns, whole.values)).metrics
+    assert metrics["count"] == pytest.approx(600 - 7 * 30, abs=2)
+    assert metrics["coverage"] == 1
+    assert metrics["rotation_error_deg"] < 0.02
 
 
 def test_a_quaternions_sign_does_not_matter():
     flipping = body(MOTION)
     flipping.values[::2, :4] *= -1
-    assert verdict_on(ONE, a=flipping).figures["rotation_error_deg"] < 0.01
+    assert verdict_on(ONE, a=flipping).metrics["rotation_error_deg"] < 0.01
 
 
 def test_a_reference_on_another_clock_is_refused_with_both_spans():
     with pytest.raises(InputError, match=r"0\.02 s.*1000000000\.000.*1000003599\.000"):
         verdict_on(ONE, a=body(MOTION, ahead_s=3600))
-    figures = verdict_on(
+    metrics = verdict_on(
         ONE, None, Scoring(time_offset_s=3600), a=body(MOTION, ahead_s=3600)
-    ).figures
-    assert figures["rotation_error_deg"] < 0.01
+    ).metrics
+    assert metrics["rotation_error_deg"] < 0.01
 
 
 @pytest.mark.parametrize("placed", [True, False])
@@ -133,17 +133,17 @@ def test_bodies_find_their_tracks_among_bystanders(placed):
         (MOTION, 0.6, range(220, 600)),
     )
     a, b = (body(motion, x if placed else np.nan) for motion, x in [(MOTION, 0.6), (OTHER, -0.6)])
-    figures = verdict_on(estimates, a=a, b=b).figures
-    assert figures["rotation_error_deg"] < 0.02
-    assert figures["id_switches"] == 1
+    metrics = verdict_on(estimates, a=a, b=b).metrics
+    assert metrics["rotation_error_deg"] < 0.02
+    assert metrics["id_switches"] == 1
     if placed:
-        assert figures["coverage"] == pytest.approx(1180 / 1200)
+        assert metrics["coverage"] == pytest.approx(1180 / 1200)
 
 
 def test_nobody_found_is_no_coverage_and_no_error():
     nobody = estimates_of((MOTION, 0, [0]))
-    figures = verdict_on(nobody, a=body(MOTION, 0, seconds=SECONDS[100:])).figures
-    assert (figures["count"], figures["coverage"], figures["lag_s"]) == (0, 0, None)
+    metrics = verdict_on(nobody, a=body(MOTION, 0, seconds=SECONDS[100:])).metrics
+    assert (metrics["count"], metrics["coverage"], metrics["lag_s"]) == (0, 0, None)
 
 
 def any_transform(seed, metres):
@@ -162,19 +162,19 @@ def test_any_two_transforms_and_offset_are_recovered(seed, ahead_s):
     for ours, truth in ((found.camera, camera), (found.heads["a"], head)):
         assert rotations.angle_between(ours.rotation, truth.rotation) < radians(1)
         assert ours.translation == pytest.approx(truth.translation, abs=0.06)
-    assert verdict.figures["count"] == verdict.raw_figures["count"] == 300
+    assert verdict.metrics["count"] == verdict.raw_metrics["count"] == 300
     assert (
-        verdict.figures["rotation_error_deg"] < 1.8 < 10 < verdict.raw_figures["rotation_error_deg"]
+        verdict.metrics["rotation_error_deg"] < 1.8 < 10 < verdict.raw_metrics["rotation_error_deg"]
     )
-    assert verdict.figures["position_error_m"] < 0.005
+    assert verdict.metrics["position_error_m"] < 0.005
 
 
 def test_two_bodies_share_the_camera_and_a_bystander_is_ignored():
     camera, heads = any_transform(1, 3), [any_transform(2, 0.1), any_transform(3, 0.1)]
     estimates = estimates_of((looking_around(0.4), 0, ALL), (OTHER, 0.7, ALL), (MOTION, -0.7, ALL))
     a, b = body(MOTION, -0.7, camera, heads[0], 0.1), body(OTHER, 0.7, camera, heads[1], 0.1)
-    figures = verdict_on(estimates, None, ALIGN, a=a, b=b).figures
-    assert (figures["count"], figures["rotation_error_deg"]) == (600, pytest.approx(0, abs=0.05))
+    metrics = verdict_on(estimates, None, ALIGN, a=a, b=b).metrics
+    assert (metrics["count"], metrics["rotation_error_deg"]) == (600, pytest.approx(0, abs=0.05))
 
 
 def test_wild_frames_do_not_bend_the_fit():
@@ -183,7 +183,7 @@ def test_wild_frames_do_not_bend_the_fit():
 
     estimates = estimates_of((glitching, 0, ALL))
     verdict = verdict_on(estimates, None, ALIGN, a=body(MOTION, 0, any_transform(1, 3)))
-    assert verdict.figures["rotation_error_deg"] < 0.3
+    assert verdict.metrics["rotation_error_deg"] < 0.3
 
 
 @pytest.mark.parametrize(
@@ -207,7 +207,7 @@ def test_one_transform_alone_needs_no_motion():
     still, scoring = looking_around(0), Scoring(stretch_s=(0, 5), parts=("head",))
     marker = body(still, head=any_transform(5, 0))
     verdict = verdict_on(estimates_of((still, 0, ALL)), None, scoring, a=marker)
-    assert verdict.figures["rotation_error_deg"] < 0.01
+    assert verdict.metrics["rotation_error_deg"] < 0.01
     assert verdict.alignment.camera == Transform()
 
 
@@ -215,8 +215,8 @@ def test_a_saved_alignment_scores_the_whole_of_another_recording(tmp_path):
     rig = {"camera": any_transform(1, 3), "head": any_transform(2, 0.1), "ahead_s": 0.2}
     verdict_on(ONE, None, ALIGN, a=body(MOTION, 0, **rig)).alignment.save(tmp_path / "a", False)
     saved, other = Alignment.load(tmp_path / "a"), estimates_of((OTHER, 0, ALL))
-    figures = verdict_on(other, saved, a=body(OTHER, 0, **rig)).figures
-    assert (figures["count"], figures["rotation_error_deg"]) == (600, pytest.approx(0, abs=0.05))
+    metrics = verdict_on(other, saved, a=body(OTHER, 0, **rig)).metrics
+    assert (metrics["count"], metrics["rotation_error_deg"]) == (600, pytest.approx(0, abs=0.05))
     with pytest.raises(InputError, match="no head transform for b"):
         verdict_on(other, saved, b=body(OTHER, 0, **rig))
 

@@ -37,23 +37,23 @@ def write_dataset_bag(
 ) -> int:
     """Return the number of images. Each is centred in a frame of `size`, shrunk if it must be."""
     types, camera, shots = bag_message_types(), Camera.assumed(*size), list(_shots(dataset))
-    with new_bag(path, overwrite) as bag:
+    with new_bag(path, overwrite) as write:
         for stamp_ns, faces in tqdm(shots, unit="image", leave=False, disable=None):
             header = types.header(stamp_ns, FRAME_ID)
             image, boxes = _framed(faces, size)
-            bag.write("/camera/camera_info", stamp_ns, _camera_info(types, header, camera, size))
+            write("/camera/camera_info", stamp_ns, _camera_info(types, header, camera, size))
             if detections:
                 found = [types.detection(header, "", box, []) for box in boxes]
                 # Earlier, so that whatever plays the bag sends them before their image.
                 message = types.Detection2DArray(header=header, detections=found)
-                bag.write("/faces", stamp_ns + 1, message)
+                write("/faces", stamp_ns + 1, message)
             if raw:
-                bag.write("/camera/image_raw", stamp_ns + 2, types.bgr_image(header, image))
+                write("/camera/image_raw", stamp_ns + 2, types.bgr_image(header, image))
             else:
                 data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].ravel()
                 message = types.CompressedImage(header=header, format="jpeg", data=data)
-                bag.write("/camera/image_raw/compressed", stamp_ns + 2, message)
-            bag.write(GROUND_TRUTH, stamp_ns + 3, _truth(types, header, camera, faces, boxes))
+                write("/camera/image_raw/compressed", stamp_ns + 2, message)
+            write(GROUND_TRUTH, stamp_ns + 3, _truth(types, header, camera, faces, boxes))
     return len(shots)
 
 

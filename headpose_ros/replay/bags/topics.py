@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from headpose_ros.errors import InputError
 from headpose_ros.messages.images import IMAGE_TYPES, is_depth
 from headpose_ros.messages.inputs import CAMERA_TYPE, FACE_TYPES
-from headpose_ros.messages.topics import OWN_OUTPUTS, camera_info_beside
+from headpose_ros.messages.topics import (
+    OWN_OUTPUTS,
+    camera_info_beside,
+    cameras,
+    choose_camera,
+    transports,
+)
 
 if TYPE_CHECKING:
     from headpose_ros.replay.bags.bag import Bag
@@ -35,7 +41,8 @@ def choose_topics(bag: Bag, wish: Topics, not_inputs: Collection[str] = ()) -> T
     if wish.faces:
         faces = _named(bag, wish.faces, FACE_TYPES, "--faces")
     else:
-        found = [name for name in _inputs(bag, FACE_TYPES) if name not in not_inputs]
+        found = [name for name in bag.names_of(FACE_TYPES) if not name.endswith(OWN_OUTPUTS)]
+        found = [name for name in found if name not in not_inputs]
         faces = _at_most_one(bag, found, "detection", "--faces TOPIC, or --faces none")
     return Topics(image, info, faces)
 
@@ -49,7 +56,7 @@ def _named(bag: Bag, wish: str, types: Collection[str], option: str) -> str:
     if wish == "none" and option != "--image":
         return ""
     candidates, name = bag.names_of(types), absolute(wish, bag)
-    for spelling in (name, f"{name}/compressed"):
+    for spelling in transports(name):
         if spelling in candidates:
             return spelling
     raise InputError(
@@ -58,33 +65,24 @@ def _named(bag: Bag, wish: str, types: Collection[str], option: str) -> str:
     )
 
 
-def _inputs(bag: Bag, types: Collection[str]) -> list[str]:
-    """A bag that was recorded beside the running node holds the node's outputs too."""
-    return [name for name in bag.names_of(types) if not name.endswith(OWN_OUTPUTS)]
-
-
 def _only_camera(bag: Bag) -> str:
-    names = _inputs(bag, IMAGE_TYPES)
-    names = [name for name in names if name.rpartition("/")[0] not in names]  # Raw wins.
-    if len(names) > 1:
-        names = [name for name in names if not _shows_depth(bag, name)]
+    """As the node chooses. In doubt, a bag can also tell which topics hold depth."""
+    names = bag.names_of(IMAGE_TYPES)
+    if chosen := choose_camera(names):
+        return chosen
+    names = [name for name in cameras(names) if not ((m := bag.first(name)) and is_depth(m))]
     if not names:
         damage = "".join(f"; {note}" for note in bag.damage)
         raise InputError(f"{bag.path} has no camera images; its topics: {bag.listing()}{damage}")
-    return _at_most_one(bag, names, "image", "--image TOPIC")
-
-
-def _shows_depth(bag: Bag, name: str) -> bool:
-    first = bag.first(name)
-    return first is not None and is_depth(first)
+    return choose_camera(names) or _at_most_one(bag, names, "image", "--image TOPIC")
 
 
 def _camera_info_of(bag: Bag, image: str) -> str:
     names = bag.names_of([CAMERA_TYPE])
-    cameras = {camera_info_beside(name) for name in bag.names_of(IMAGE_TYPES)}
+    claimed = {camera_info_beside(name) for name in bag.names_of(IMAGE_TYPES)}
     if camera_info_beside(image) in names:
         return camera_info_beside(image)
-    unclaimed = [name for name in names if name not in cameras]
+    unclaimed = [name for name in names if name not in claimed]
     return _at_most_one(bag, unclaimed, "camera info", "--camera-info TOPIC, or --camera-info none")
 
 

@@ -1,8 +1,9 @@
 """Write a ROS 2 bag that appears whole or not at all."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,24 +19,19 @@ from headpose_ros.replay.bags.typestore import standard_typestore
 _BARE_FILES = {".mcap": StoragePlugin.MCAP, ".db3": StoragePlugin.SQLITE3}
 
 
-class BagWriter:
-    def __init__(self, writer: Writer) -> None:
-        self._writer, self._store = writer, standard_typestore()
-        self._connections: dict[str, Connection] = {}
-
-    def write(self, topic: str, time_ns: int, message: Any) -> None:
-        kind = message.__msgtype__
-        if topic not in self._connections:
-            self._connections[topic] = self._writer.add_connection(
-                topic, kind, typestore=self._store
-            )
-        data = self._store.serialize_cdr(message, kind)
-        self._writer.write(self._connections[topic], time_ns, data)
-
-
 @contextmanager
-def new_bag(path: Path, overwrite: bool) -> Iterator[BagWriter]:
-    """A bare file if `path` ends in `.mcap` or `.db3`, else a folder with an MCAP file."""
+def new_bag(path: Path, overwrite: bool) -> Iterator[Callable[[str, int, Any], None]]:
+    """Yield `write(topic, time_ns, message)`. A name that is no .mcap or .db3 gives a folder."""
+    store = standard_typestore()
+
+    @cache
+    def connection(topic: str, kind: str) -> Connection:
+        return writer.add_connection(topic, kind, typestore=store)
+
+    def write(topic: str, time_ns: int, message: Any) -> None:
+        kind = message.__msgtype__
+        writer.write(connection(topic, kind), time_ns, store.serialize_cdr(message, kind))
+
     suffix = path.suffix.lower()
     if suffix == ".bag":
         raise InputError(f"{path}: only ROS 2 bags are written; name a folder, a .mcap or a .db3")
@@ -54,7 +50,7 @@ def new_bag(path: Path, overwrite: bool) -> Iterator[BagWriter]:
         try:
             # Version 8 is the newest whose metadata Humble reads.
             with Writer(folder, version=8, storage_plugin=storage) as writer:
-                yield BagWriter(writer)
+                yield write
         except sqlite3.OperationalError as error:
             raise HeadposeError(f"cannot write {path}: {error}") from None
         if bare:

@@ -11,7 +11,7 @@ from headpose_ros.replay.job import Outcome
 from headpose_ros.replay.report import plots, tables
 from headpose_ros.replay.report.tables import Table
 from headpose_ros.replay.scoring.alignment import Alignment
-from headpose_ros.replay.scoring.metrics import FIGURES, Summary
+from headpose_ros.replay.scoring.metrics import METRICS, Summary
 
 _MAX_ROWS = 200
 
@@ -21,7 +21,7 @@ def run_report(outcome: Outcome) -> Report:
     report = Report(f"Replay of {summary['recording']}")
     for note in summary["notes"]:
         report.text(f"Note: {note}.")
-    _explained(report, tables.figures_table(summary))
+    _explained(report, tables.metrics_table(summary))
     stretch = summary["scoring"]["stretch_s"]
     if verdict and verdict.alignment:
         report.heading("Alignment")
@@ -36,10 +36,9 @@ def run_report(outcome: Outcome) -> Report:
         report.heading("Against the reference")
         for name, figure in plots.errors_over_time(verdict, stretch):
             report.figure(figure, f"{name}: the estimate in colour, the reference in black.")
-        report.figure(
-            plots.calibration(verdict.comparison),
-            "On the diagonal, the stated uncertainty is honest. Below it, it is too confident.",
-        )
+        ours, right = verdict.comparison.ours, verdict.comparison.labels_right
+        errors = verdict.comparison.errors
+        report.calibration(errors, ours["sigma_deg"], ours["label_probability"], right)
     if estimates.ids:
         report.heading("Tracks")
         report.figure(plots.tracks_over_time(estimates), "Angles against the line of sight.")
@@ -80,7 +79,7 @@ def batch_report(
 
 
 def _explained(report: Report, table: Table) -> None:
-    rows = [(f"{name}: {FIGURES[name].meaning}", *cells) for name, *cells in table.rows]
+    rows = [(f"{name}: {METRICS[name].meaning}", *cells) for name, *cells in table.rows]
     report.table(table.header, rows)
 
 

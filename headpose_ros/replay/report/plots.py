@@ -11,7 +11,7 @@ from headpose_ros.evaluation.report import ANGLE_COLOURS, new_figure, plot_text
 from headpose_ros.replay.scoring.behaviour import looks
 from headpose_ros.replay.scoring.estimates import Estimates
 from headpose_ros.replay.scoring.metrics import Summary
-from headpose_ros.replay.scoring.verdict import Comparison, Verdict
+from headpose_ros.replay.scoring.verdict import Verdict
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -80,24 +80,6 @@ def looks_over_time(estimates: Estimates) -> "Figure":
     axes.set(
         xlabel="time (s)", xlim=(0, estimates.seconds[-1] + 0.1), ylim=(len(names) - 0.5, -0.5)
     )
-    return figure
-
-
-def calibration(comparison: Comparison) -> "Figure":
-    ours = comparison.ours
-    errors = metrics.angle_errors(ours["angles_deg"], comparison.true_deg)
-    figure = new_figure()
-    intervals, labels = figure.subplots(1, 2)
-    levels = np.linspace(0.05, 0.95, 19)
-    held = np.array([metrics.interval_coverage(errors, ours["sigma_deg"], x) for x in levels])
-    for (angle, colour), shares in zip(ANGLE_COLOURS.items(), held.T, strict=True):
-        intervals.plot(levels, shares, color=colour, label=angle)
-    intervals.set(xlabel="interval's stated probability", ylabel="share of truths inside")
-    intervals.legend(frameon=False)
-    labels.plot(*metrics.reliability(ours["label_probability"], comparison.labels_right)[:2], "o-")
-    labels.set(xlabel="label's stated probability", ylabel="share right")
-    for each in (intervals, labels):
-        each.plot([0, 1], [0, 1], color="#9aa4b0", linestyle=":")
     return figure
 
 

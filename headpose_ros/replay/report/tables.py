@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from headpose_ros.datasets.tables import safe_cell
-from headpose_ros.errors import InputError
 from headpose_ros.files import atomic_path
-from headpose_ros.replay.scoring.metrics import FIGURES, Summary
+from headpose_ros.replay.scoring.metrics import METRICS, Summary
 
 _HEADLINE = ("frames", "tracks", "jitter_deg", "coverage", "yaw_mae_deg", "pitch_mae_deg")
-_HEADLINE_FIGURES = (*_HEADLINE, "roll_mae_deg", "rotation_error_deg", "id_switches")
+_MAIN_METRICS = (*_HEADLINE, "roll_mae_deg", "rotation_error_deg", "id_switches")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -41,23 +40,23 @@ class Table(NamedTuple):
         return Table(header, list(zip(self.header, *self.rows, strict=True)))
 
 
-def figures_table(summary: Summary) -> Table:
-    """One run's figures, beside the errors before alignment if there was one."""
+def metrics_table(summary: Summary) -> Table:
+    """One run's metrics, beside the errors before alignment if there was one."""
     if summary["raw"]:
-        return Table.of([summary, summary["raw"]], [*FIGURES]).turned(["figure", "aligned", "raw"])
-    return Table.of([summary], [*FIGURES]).turned(["figure", "value"])
+        return Table.of([summary, summary["raw"]], [*METRICS]).turned(["metric", "aligned", "raw"])
+    return Table.of([summary], [*METRICS]).turned(["metric", "value"])
 
 
 def pooled_table(rows: Sequence[Summary], by: Sequence[str]) -> Table:
-    """The main figures of each group."""
+    """The main metrics of each group."""
     variant = ["variant"] if len({row["variant"] for row in rows}) > 1 else []
-    return Table.of(rows, [*variant, *by, "runs", *_HEADLINE_FIGURES])
+    return Table.of(rows, [*variant, *by, "runs", *_MAIN_METRICS])
 
 
 def comparison_table(rows: Sequence[Summary]) -> Table:
-    """Every figure, with a column for each variant: its last row, which pools all its runs."""
+    """Every metric, with a column for each variant: its last row, which pools all its runs."""
     totals = {row["variant"]: row for row in rows}
-    return Table.of([*totals.values()], [*FIGURES]).turned(["figure", *totals])
+    return Table.of([*totals.values()], [*METRICS]).turned(["metric", *totals])
 
 
 def differences_table(summaries: Sequence[Summary]) -> Table:
@@ -68,11 +67,6 @@ def differences_table(summaries: Sequence[Summary]) -> Table:
         for name in summaries[0]["parameters"]
     ]
     return Table(["parameter", *variants], [row for row in rows if len(set(row[1:])) > 1])
-
-
-def check_table_name(path: Path) -> None:
-    if path.suffix.lower() not in (".csv", ".tex"):
-        raise InputError(f"{path}: a table's name must end in .csv or .tex")
 
 
 def write_table(
@@ -115,7 +109,7 @@ def _latex(table: Table) -> str:
     def line(cells: Sequence[str]) -> str:
         return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
 
-    columns = "".join("r" if name in (*FIGURES, "runs") else "l" for name in table.header)
+    columns = "".join("r" if name in (*METRICS, "runs") else "l" for name in table.header)
     header, rows = table.in_words()
     lines = [r"\hline", line(header), r"\hline", *map(line, rows), r"\hline"]
     return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *lines, "\\end{tabular}\n"])

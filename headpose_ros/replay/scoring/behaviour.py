@@ -14,7 +14,7 @@ _LONGEST_FRAME_S = 1.0  # A pause in the recording is nobody's look.
 
 
 def describe(estimates: Estimates) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The figures of the whole replay, and those of each track."""
+    """The metrics of the whole replay, and those of each track."""
     tracks, windows, durations = [], [np.empty(0)], _durations(estimates)
     for name, rows in zip(estimates.ids, estimates.rows_by_track, strict=True):
         frames, own = estimates.frames[rows], estimates.rows[rows]

@@ -17,8 +17,3 @@ class Scoring:
     @property
     def tolerance_ns(self) -> int:
         return round(self.tolerance_s * 1e9)
-
-
-def is_table(source: str) -> bool:
-    """Whether a reference, or a recording, is a CSV file."""
-    return source.lower().endswith((".csv", ".tsv", ".txt"))

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from headpose_ros.arrays import Array
+from headpose_ros.datasets.tables import is_table
 from headpose_ros.errors import InputError
 from headpose_ros.messages.inputs import box_of, quaternion_of, stamp_ns, vector_of
 from headpose_ros.replay.bags.topics import absolute
-from headpose_ros.replay.scoring.options import is_table
 from headpose_ros.replay.scoring.reference_table import ReferenceTable
 from headpose_ros.replay.scoring.tf_history import TfHistory
 from headpose_ros.replay.scoring.trajectory import NO_BOX, NO_POSITION, Samples, Trajectory

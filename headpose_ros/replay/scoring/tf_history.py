@@ -11,34 +11,32 @@ import numpy as np
 
 from headpose_ros.errors import InputError
 from headpose_ros.messages.inputs import TF_TYPE, transforms_of
+from headpose_ros.pipeline.transforms import TransformTree
 from headpose_ros.replay.scoring.trajectory import Samples, Trajectory, composed, inverted
 
 if TYPE_CHECKING:
     from headpose_ros.replay.bags.bag import Bag
 
 
-class TfHistory:
+class TfHistory(TransformTree):
     def __init__(self, bag: "Bag") -> None:
-        self._parents: dict[str, str] = {}
+        super().__init__()
         self._static: set[str] = set()
         self._links: defaultdict[tuple[str, str], Samples] = defaultdict(Samples)
         for record in bag.records(bag.names_of([TF_TYPE])):
             with suppress(InputError):  # A broken message is a gap.
                 for parent, child, stamp, position, turn in transforms_of(bag.decode(record)):
                     parent, child = parent.lstrip("/"), child.lstrip("/")
-                    self._parents[child] = parent
+                    self.parents[child] = parent
                     if record.topic.name.endswith("tf_static"):
                         self._static.add(child)
                         self._links.pop((parent, child), None)
                     self._links[parent, child].add(stamp or record.time_ns, turn, position)
-        self.frames = {*self._parents, *self._parents.values()}
-
-    def root(self, frame: str) -> str:
-        return self._ancestry(frame)[-1]
+        self.frames = {*self.parents, *self.parents.values()}
 
     def body(self, frame: str, target: str) -> Trajectory:
         """The poses of `frame` in `target`, whenever the nearest moving link has one."""
-        up, down = self._path(frame, target)
+        up, down = self.path(frame, target)
         moving = [child for child in (*up, *down) if child not in self._static]
         if not moving:
             raise InputError(f"the TF frame {frame} never moves in {target}: it is no reference")
@@ -48,7 +46,7 @@ class TfHistory:
 
     def moved(self, body: Trajectory, frame: str, target: str) -> Trajectory:
         """Poses that are given in `frame`, in `target`. Where TF has a gap, so have they."""
-        up, down = self._path(frame, target)
+        up, down = self.path(frame, target)
         stamps, values = body.stamps_ns, body.values
         known = np.ones(len(stamps), bool)
         for child in (*up, *reversed(down)):
@@ -61,17 +59,4 @@ class TfHistory:
         return Trajectory(stamps[known], values[known])
 
     def _link(self, child: str) -> Trajectory:
-        return self._links[self._parents[child], child].trajectory()
-
-    def _path(self, frame: str, target: str) -> tuple[list[str], list[str]]:
-        """The frames from each of the two up to their common ancestor, without it."""
-        up, down = self._ancestry(frame), self._ancestry(target)
-        return [each for each in up if each not in down], [each for each in down if each not in up]
-
-    def _ancestry(self, frame: str) -> list[str]:
-        frames = [frame]
-        while (parent := self._parents.get(frames[-1])) is not None:
-            if parent in frames:
-                raise InputError(f"the bag's TF has a loop above {frame}")
-            frames.append(parent)
-        return frames
+        return self._links[self.parents[child], child].trajectory()

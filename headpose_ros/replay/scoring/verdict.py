@@ -9,7 +9,12 @@ from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.evaluation import metrics
+from headpose_ros.evaluation.metrics import (
+    angle_errors,
+    calibration_error,
+    error_summary,
+    interval_coverage,
+)
 from headpose_ros.geometry.rotations import to_euler
 from headpose_ros.replay.scoring import matching
 from headpose_ros.replay.scoring.alignment import Alignment
@@ -50,6 +55,10 @@ class Comparison:
             np.fromiter((a for q in truth.as_quat() for a in to_euler(q)), float)
         ).reshape(-1, 3)
 
+    @property
+    def errors(self) -> Array:
+        return angle_errors(self.ours["angles_deg"], self.true_deg)
+
     @cached_property
     def labels_right(self) -> Array:
         label, names = self.estimates.label_set.label, self.estimates.label_names
@@ -57,30 +66,29 @@ class Comparison:
         pairs = zip(ours, self.true_deg[:, 0], self.true_deg[:, 1], strict=True)
         return np.array([names[index] == label(yaw, pitch) for index, yaw, pitch in pairs])
 
-    def figures(self) -> dict[str, Any]:
+    def metrics(self) -> dict[str, Any]:
         if not len(self.rows):
             return {"count": 0}
         ours = self.ours
-        errors = metrics.angle_errors(ours["angles_deg"], self.true_deg)
         distances = np.linalg.norm(ours["position"] - self.truths.values[:, POSITION], axis=1)
         distances = distances[np.isfinite(distances)]
-        return metrics.error_summary(ours["angles_deg"].astype(float), self.true_deg) | {
+        return error_summary(ours["angles_deg"].astype(float), self.true_deg) | {
             "position_count": len(distances),
             "position_error_m": float(distances.mean()) if len(distances) else None,
             "label_accuracy": float(self.labels_right.mean()),
-            "label_calibration_error": metrics.calibration_error(
+            "label_calibration_error": calibration_error(
                 ours["label_probability"], self.labels_right
             ),
             "interval_90_share": float(
-                metrics.interval_coverage(errors, ours["sigma_deg"], 0.9).mean()
+                interval_coverage(self.errors, ours["sigma_deg"], 0.9).mean()
             ),
         }
 
 
 @dataclass
 class Verdict:
-    figures: dict[str, Any]
-    raw_figures: dict[str, Any] | None
+    metrics: dict[str, Any]
+    raw_metrics: dict[str, Any] | None
     """The errors of the same frames before the alignment, if there is one."""
     alignment: Alignment | None
     comparison: Comparison
@@ -119,15 +127,15 @@ def judge(
     share = len(np.unique(comparison.truths.frames)) / scored.sum()
     if share < LEAST_SCORED_SHARE:
         notes.append(f"the verdict covers only {share:.1%} of the frames")
-    figures = comparison.figures() | {
+    metrics = comparison.metrics() | {
         "scored_share": float(share),
         "reference_count": len(matches),
         "coverage": float(found.mean()),
         "id_switches": _id_switches(estimates, truths, matches),
         "lag_s": fit_lag(list(pairs.values()), scoring.tolerance_ns),
     }
-    raw_figures = _against(comparison, raw, scoring).figures() if alignment else None
-    return Verdict(figures, raw_figures, alignment, comparison, list(reference.bodies), notes)
+    raw_metrics = _against(comparison, raw, scoring).metrics() if alignment else None
+    return Verdict(metrics, raw_metrics, alignment, comparison, list(reference.bodies), notes)
 
 
 def _truths(estimates: Estimates, reference: Reference, scoring: Scoring, frames: Array) -> Truths:
