@@ -4,12 +4,15 @@ Bags from ROS 1 and early ROS 2 name a few fields differently; those names are r
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Quaternion, Vector
+from headpose_ros.messages.depth import DEPTH_TYPES, depth_of
+from headpose_ros.messages.images import header_of
 from headpose_ros.pipeline.intrinsics import Calibration
 from headpose_ros.pipeline.pipeline import Pipeline
 
@@ -78,6 +81,10 @@ def feed_transforms(pipeline: Pipeline, message: Any, static: bool = False) -> N
     pipeline.add_transforms(transforms_of(message), static)
 
 
+def feed_depth(pipeline: Pipeline, message: Any) -> None:
+    pipeline.add_depth(*header_of(message), partial(depth_of, message))
+
+
 def feed_faces(pipeline: Pipeline, message: Any) -> None:
     """Take a list of detections, or a `RegionOfInterest`: one face in the newest image, or none."""
     if not hasattr(message, "detections"):
@@ -129,4 +136,5 @@ class Input(NamedTuple):
 INPUTS = {
     "camera_info": Input((CAMERA_TYPE,), feed_camera),
     "faces": Input(FACE_TYPES, feed_faces),
+    "depth": Input(DEPTH_TYPES, feed_depth),
 }

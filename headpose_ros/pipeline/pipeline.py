@@ -7,6 +7,7 @@ from headpose_ros.detectors.load import load_detector
 from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.options import EstimatorOptions
 from headpose_ros.features.frame import Frame
+from headpose_ros.pipeline.depth import DepthInbox
 from headpose_ros.pipeline.detections import DetectionInbox
 from headpose_ros.pipeline.intrinsics import Intrinsics, names_rectified
 from headpose_ros.pipeline.options import PipelineOptions
@@ -35,11 +36,13 @@ class Pipeline:
         self._inbox = DetectionInbox(options, self.problems)
         self._places = Places(options, self.problems)
         self._intrinsics = Intrinsics(self.problems)
+        self._depth = DepthInbox(self.problems)
         self._primary, self._attender = SteadyChoice(), SteadyChoice()
         self._last = FrameResult(0, "")
         self._photograph: Picture | None = None
         self.add_detections, self.add_faces = self._inbox.add_boxes, self._inbox.add_faces
         self.add_camera, self.add_transforms = self._intrinsics.add, self._places.add
+        self.add_depth = self._depth.add
 
     def configure(self, settings: Settings) -> None:
         """Change the settings, and keep tracks that stay valid. A bad model changes nothing."""
