@@ -6,8 +6,8 @@ from headpose_ros.estimators.pose import HeadPose
 from headpose_ros.geometry.boxes import Box
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import angles_deg
+from headpose_ros.tracker import Tracker
 from headpose_ros.tracking.detections import Detections
-from headpose_ros.tracking.tracker import Tracker
 
 __version__ = "0.1.0"
 __all__ = [

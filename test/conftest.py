@@ -1,8 +1,12 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# For `support`. The pytest of Ubuntu 22.04 has no `pythonpath` option.
+sys.path.insert(0, str(Path(__file__).parent))
 
 settings.register_profile(
     "seeded",

@@ -10,6 +10,7 @@ FOLDERS = [
     ("detectors", "estimators"),
     ("tracking",),
     ("attention",),
+    ("tracker",),
     ("pipeline",),
     ("messages", "datasets"),
     ("training",),

@@ -9,7 +9,7 @@ from headpose_ros.detectors.load import load_detector
 from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.methods import METHODS
 from headpose_ros.lab.bench.tracking.quality import PARTS, track_quality
-from headpose_ros.tracking.tracker import Tracker
+from headpose_ros.tracker import Tracker
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -48,6 +48,10 @@ class Conventions(NamedTuple):
     """An average adult's."""
     sellion_m: Vector
 
+    def box_of(self, window: Window) -> Box:
+        stretch = sqrt(self.box_aspect or 1.0)
+        return Window(window.x, window.y, window.width * stretch, window.height / stretch).box
+
 
 class HeadPose:
     """One head. Angles are against the line of sight; the rest is in the image's optical frame.
@@ -79,9 +83,7 @@ class HeadPose:
     @lazy
     def box(self) -> Box:
         """The corrected box."""
-        x, y, width, height, _ = self.measurement.window
-        stretch = sqrt(self.conventions.box_aspect or 1.0)
-        return Window(x, y, width * stretch, height / stretch).box
+        return self.conventions.box_of(self.measurement.window)
 
     @lazy
     def relative(self) -> Quaternion:
@@ -126,15 +128,20 @@ class HeadPose:
         return rotations.swing_twist_rates(*self.measurement.pose)
 
     @lazy
+    def facing(self) -> Quaternion:
+        """The orientation of an upright face in this place that looks at the lens."""
+        window = self.measurement.window
+        return rotations.facing_along(self.camera.ray(window.x, window.y))
+
+    @lazy
     def ray(self) -> Vector:
         """The line of sight: the unit vector from the lens to the face."""
-        window = self.measurement.window
-        return self.camera.ray(window.x, window.y)
+        return rotations.rotate(self.facing, (-1.0, 0.0, 0.0))
 
     @lazy
     def quaternion(self) -> Quaternion:
         """(x, y, z, w) of the face frame: x out of the face, y to its left, z to the scalp."""
-        return rotations.to_camera(self.relative, self.ray)
+        return rotations.multiply(self.facing, self.relative)
 
     @lazy
     def range(self) -> float:
@@ -147,14 +154,14 @@ class HeadPose:
         """The sellion, in metres."""
         (x, y, z), distance = self.ray, self.range
         dx, dy, dz = rotations.rotate(self.quaternion, self.conventions.sellion_m)
-        return (x * distance + dx, y * distance + dy, z * distance + dz)
+        scale = self.size.side_m / self.conventions.size.side_m
+        return (x * distance + dx * scale, y * distance + dy * scale, z * distance + dz * scale)
 
     @lazy
     def covariance(self) -> Array:
         """6×6 as in REP-103: x, y, z, then rotation about the optical frame's fixed axes."""
         along = np.outer(self.ray, self.ray)
-        facing = rotations.facing_along(self.ray)
-        turns = np.array([rotations.rotate(facing, turn) for turn in self._turns])
+        turns = np.array([rotations.rotate(self.facing, turn) for turn in self._turns])
         covariance = np.zeros((6, 6))
         covariance[:3, :3] = (self.size.sigma * self.range) ** 2 * along
         covariance[:3, :3] += (_CENTRE_SIGMA * self.size.side_m) ** 2 * np.eye(3)

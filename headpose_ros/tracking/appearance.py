@@ -1,29 +1,94 @@
-"""The colours of a face, to tell people apart over a second or two."""
+"""What a face looks like, to tell people apart for as long as a track lives.
+
+It is the HOG that each pass has computed anyway. Light changes that little, but pose changes it
+much, so a view is kept for each pose, and the bar for a match falls with the turn between two.
+"""
+
+from math import hypot, radians
+from typing import NamedTuple
 
 import cv2
 
 from headpose_ros.arrays import Array
-from headpose_ros.features.frame import Frame
-from headpose_ros.geometry.boxes import Window
+from headpose_ros.estimators.correction import DEFAULT_TOLERANCE
+from headpose_ros.estimators.measurement import Measurement
 
-STRANGER = 0.75
-"""A face that differs more from the one that was followed is another's."""
-STRANGER_AFTER_A_GAP = 0.65
-"""The same for a face that was lost, where less else speaks for it."""
-_SAMPLES = (20, 20)
-_BINS, _RANGES, _MEAN_LEVEL = [8] * 3, [0, 256] * 3, 112
-
-
-def appearance(frame: Frame, window: Window) -> Array:
-    """A colour histogram, which exposure leaves alone. The window's centre is inside the image."""
-    x, y, width, height, _ = window
-    left, right = max(0, int(x - width / 3)), min(frame.width, int(x + width / 3) + 1)
-    top, bottom = max(0, int(y - 0.45 * height)), min(frame.height, int(y + 0.45 * height) + 1)
-    pixels = cv2.resize(frame.bgr(left, top, right, bottom), _SAMPLES)
-    pixels = cv2.convertScaleAbs(pixels, alpha=3 * _MEAN_LEVEL / (sum(cv2.mean(pixels)) + 1))
-    return cv2.calcHist([pixels], [0, 1, 2], None, _BINS, _RANGES).ravel()
+# On Pointing'04, nineteen strangers in twenty correlate less than a line through these.
+_BAR, _BAR_SLOPE, _LOWEST_BAR = 0.75, 0.62, 0.35
+_CLEAN_STEADINESS = 0.92  # the correlation of consecutive images of a sharp, well-lit face
+_TURN_OF_SHIFT = 5.0  # a window that is off by a tenth of its side is like a turn of 0.5 rad
+_POSE_CELL = radians(12)
+_TURN_RATE = radians(100)
 
 
-def difference(a: Array, b: Array) -> float:
-    """The distance between the histograms' roots: 0 for the same colours, √2 for none in common."""
-    return 2**0.5 * cv2.compareHist(a, b, cv2.HISTCMP_BHATTACHARYYA)
+class _View(NamedTuple):
+    descriptor: Array
+    pitch: float
+    yaw: float
+    variance: float
+    shift: float
+    time: float
+
+
+class Appearance:
+    """To use another model of appearance, give it `likeness`, `continues` and `remember`."""
+
+    __slots__ = ("_last", "_steadiness", "_views")
+
+    def __init__(self, found: Measurement, now: float) -> None:
+        self._last = _view(found, now)
+        self._views: dict[tuple[int, int], _View] = {}
+        self._steadiness = _CLEAN_STEADINESS
+        """How alike consecutive images have been. Noise and blur lower every correlation."""
+
+    def continues(self, found: Measurement, now: float) -> bool:
+        """Whether this is the face of the last image. It is quick, and rarely wrong."""
+        return self._margin(_view(found, now), self._last) >= 0
+
+    def likeness(self, found: Measurement, now: float) -> float:
+        """From about -0.5 to 0.5. Below 0, it is likelier to be somebody else."""
+        view = _view(found, now)
+        nearest = sorted(self._views.values(), key=lambda other: _turn(view, other))[:2]
+        return max(self._margin(view, other) for other in (self._last, *nearest))
+
+    def remember(self, found: Measurement, now: float, covered: bool) -> None:
+        view = _view(found, now)
+        self._steadiness += 0.2 * (_correlation(view, self._last) - self._steadiness)
+        self._last = view
+        if covered:
+            return
+        cell = (round(view.pitch / _POSE_CELL), round(view.yaw / _POSE_CELL))
+        kept = self._views.get(cell)
+        # A blurred view is less certain, and does not push out a clear one at once.
+        if kept is None or view.variance < kept.variance * (1 + (now - kept.time) / 10):
+            self._views[cell] = view._replace(descriptor=view.descriptor.copy())
+
+    def _margin(self, view: _View, earlier: _View) -> float:
+        turn = _turn(view, earlier)
+        if earlier is self._last:  # a turn that a head could well have made speaks for it
+            turn += min(turn, _TURN_RATE * min(view.time - earlier.time, 0.2))
+        turn += _TURN_OF_SHIFT * max(earlier.shift - DEFAULT_TOLERANCE, 0.0)
+        clarity = min(self._steadiness / _CLEAN_STEADINESS, 1.0)
+        clarity *= min(earlier.variance / view.variance, 1.0) ** 0.25
+        return _correlation(view, earlier) - clarity * max(_BAR - _BAR_SLOPE * turn, _LOWEST_BAR)
+
+
+def _view(found: Measurement, now: float) -> _View:
+    assert found.descriptor is not None
+    pitch, yaw, _ = found.pose
+    return _View(
+        found.descriptor,
+        pitch,
+        yaw,
+        found.covariance[0][0] + found.covariance[1][1],
+        found.shift,
+        now,
+    )
+
+
+def _turn(a: _View, b: _View) -> float:
+    return hypot(a.pitch - b.pitch, a.yaw - b.yaw)
+
+
+def _correlation(a: _View, b: _View) -> float:
+    return cv2.compareHist(a.descriptor, b.descriptor, cv2.HISTCMP_CORREL)

@@ -1,128 +1,148 @@
-"""Who is who: detections against tracks, and faces just found against tracks just lost."""
+"""Who is who: boxes against tracks, and the faces just found against the tracks that need one."""
 
-from collections.abc import Iterable, Sequence
-from math import hypot, log, sqrt
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from math import hypot, inf, log, sqrt
 from typing import NamedTuple
 
-from headpose_ros.arrays import Array
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.geometry.boxes import Window
-from headpose_ros.tracking.appearance import STRANGER, STRANGER_AFTER_A_GAP, difference
-from headpose_ros.tracking.track import Track
+from headpose_ros.tracking.track import State, Track
 
-_SAME_FACE = 0.4  # centres this close, in sides of the larger window, show one face
-_REACH = 1.5  # how far a face may leap, in its sides
-_MOST_GROWTH = 0.5  # of the logarithm of its side
+SAME_FACE = 0.4
+"""Windows whose centres are this close, in sides of the larger, show one face."""
+_REACH, _REACH_RATE, _FARTHEST = 1.5, 8.0, 5.0  # how far a face may get unseen, in its sides
+_MOST_GROWTH = 0.6  # of the logarithm of its side
 
 
-class Sighting(NamedTuple):
+class Candidate(NamedTuple):
     """A face in the current image that has no track yet."""
 
     found: Measurement
-    detected: bool
-    """Whether a detector vouches for it. Only then can it start a track."""
+    detected: bool = False
+    """Whether a detector proposed it. Only then can it start a track."""
+    given: bool = False
+    """Whether that was another detector than the built-in one."""
     id: str = ""
-    """The detector's name for it."""
+    """That detector's name for it."""
+
+
+def overlap(a: Window, b: Window, sides: float = SAME_FACE) -> bool:
+    return hypot(a.x - b.x, a.y - b.y) < sides * max(a.width, b.width)
+
+
+def near_pairs(
+    areas: Sequence[Window], points: Sequence[Window], sides: float
+) -> Iterator[tuple[int, int]]:
+    """The indices of each area, and of each point within so many of its sides along both axes."""
+    order = sorted(range(len(points)), key=lambda index: points[index].x)
+    places = [points[index].x for index in order]
+    for i, (x, y, width, height, _) in enumerate(areas):
+        across, down = sides * width, sides * height
+        for j in order[bisect_left(places, x - across) : bisect_right(places, x + across)]:
+            if -down <= points[j].y - y <= down:
+                yield i, j
 
 
 def mark_crowded(tracks: Sequence[Track]) -> None:
-    """Note which tracks expect their faces to overlap, and so might be confused."""
-    active: list[Track] = []
-    for track in sorted(tracks, key=lambda track: track.window.x - track.size / 2):
-        x, y, size = track.window.x, track.window.y, track.size
-        active = [other for other in active if x - other.window.x < (size + other.size) / 2]
+    """Note which tracks expect to overlap a face that is in view, and so might be confused."""
+    for track in tracks:
         track.crowded = False
-        for other in active:
-            if abs(y - other.window.y) < (size + other.size) / 2:
-                track.crowded = other.crowded = True
-        active.append(track)
+    if len(tracks) > 1:
+        windows = [track.motion.window for track in tracks]
+        for i, j in near_pairs(windows, windows, 1.0):
+            a, b = tracks[i], tracks[j]
+            # A face that came after the other was lost may be in its place, but never hid it.
+            if i != j and a.born_at <= b.seen_at and b.born_at <= a.seen_at:
+                a.crowded |= b.state is not State.LOST
+                b.crowded |= a.state is not State.LOST
 
 
-def match_boxes(
-    boxes: Sequence[Window], windows: Sequence[Window], tracks: Sequence[Track]
-) -> dict[int, int]:
-    """For a detector's box, by index, the track that it shows, given each one's window then."""
-    costs = []
-    for j, (x, y, width, height, _) in enumerate(windows):
-        reach, area = (0.5 if tracks[j].crowded else 0.8) * width, width * height
-        for i, box in enumerate(boxes):
-            if -reach < box.x - x < reach and 0.25 < box.width * box.height / area < 6:
-                distance = hypot(box.x - x, box.y - y)
-                if distance < reach:
-                    costs.append((distance / width, i, j))
+def match_boxes(boxes: Sequence[Window], faces: Sequence[Window]) -> dict[int, int]:
+    """For a detector's box, by index, the face that it is drawn around."""
+    costs = [(box_cost(boxes[i], faces[j]), i, j) for i, j in near_pairs(boxes, faces, 0.8)]
     return _cheapest(costs)
 
 
-def distinct(sightings: Iterable[Sighting], taken: Sequence[Window]) -> list[Sighting]:
-    """The first sighting of each face that is not in one of the windows already `taken`."""
-    kept: list[Sighting] = []
-    for sighting in sightings:
-        window = sighting.found.window
-        if any(same_face(window, other) for other in taken):
+def box_cost(box: Window, face: Window) -> float:
+    """Below 1 for a box of this face or head, above for one of its owner, inf for another's."""
+    dx, dy = face.x - box.x, face.y - box.y
+    area = box.width * box.height / (face.width * face.height)
+    off_centre = hypot(dx, dy) / face.width
+    if 0.25 < area < 6 and off_centre < 0.8:
+        return off_centre
+    if area < 1.5 or abs(dx) > box.width / 2 or abs(dy) > box.height / 2:
+        return inf
+    below_top = dy / box.height + 0.5
+    if box.height > box.width and below_top > 0.5:  # in a wide box, the person may be lying
+        return inf
+    return 1 + hypot(dx / box.width, below_top)
+
+
+def distinct(candidates: Iterable[Candidate], taken: Sequence[Window]) -> list[Candidate]:
+    """The first candidate for each face that is not in one of the windows already `taken`."""
+    kept: list[Candidate] = []
+    for new in candidates:
+        window = new.found.window
+        if any(overlap(window, other) for other in taken):
             continue
-        for index, other in enumerate(kept):
-            if same_face(window, other.found.window):
-                detected = other.detected or sighting.detected
-                kept[index] = Sighting(other.found, detected, other.id or sighting.id)
+        for index, old in enumerate(kept):
+            if overlap(window, old.found.window):
+                detected, given = old.detected or new.detected, old.given or new.given
+                kept[index] = Candidate(old.found, detected, given, old.id or new.id)
                 break
         else:
-            kept.append(sighting)
+            kept.append(new)
     return kept
 
 
-def same_face(a: Window, b: Window, sides: float = _SAME_FACE) -> bool:
-    reach = sides * (a.width if a.width > b.width else b.width)
-    return -reach < a.x - b.x < reach and hypot(a.x - b.x, a.y - b.y) < reach
+def within_reach(track: Track, window: Window, now: float) -> bool:
+    """Whether the track's face could have got there, and to that size, since it was last seen."""
+    expected, size = track.motion.window, track.motion.size
+    reach = min(_REACH + _REACH_RATE * (now - track.seen_at), _FARTHEST) * size
+    if hypot(window.x - expected.x, window.y - expected.y) > reach:
+        return False
+    return abs(log(sqrt(window.width * window.height) / size)) <= _MOST_GROWTH
 
 
-def same_head(a: Window, b: Window) -> bool:
-    """Whether one window may be on the cheek or ear of the other's face."""
-    return hypot(a.x - b.x, a.y - b.y) < 0.35 * (a.width + b.width)
-
-
-def assign(
-    sightings: Sequence[Sighting], looks: Sequence[Array], tracks: Sequence[Track], now: float
+def associate(
+    candidates: Sequence[Candidate], tracks: Sequence[Track], now: float
 ) -> dict[int, int]:
-    """For a sighting, by index, the track that it continues. `looks` are their appearances."""
-    costs = []
-    for j, track in enumerate(tracks):
-        for i, (found, _, name) in enumerate(sightings):
-            if name and track.borrowed_id:
-                cost = -1.0 if name == track.id else None
-            else:
-                cost = _cost(track, found, looks[i], now)
-            if cost is not None:
-                costs.append((cost, i, j))
+    """For a candidate, by index, the track that it continues."""
+    costs = [
+        (_cost(track, candidate, now), i, j)
+        for j, track in enumerate(tracks)
+        for i, candidate in enumerate(candidates)
+    ]
     return _cheapest(costs)
 
 
-def _cost(track: Track, found: Measurement, look: Array, now: float) -> float | None:
-    """How badly a face fits a track in place, size, pose and colours. None if it cannot be."""
-    x, y, width, height, _ = found.window
-    unseen = min(now - track.seen_at, 1.0)
-    distance = hypot(x - track.window.x, y - track.window.y) / track.size
-    if distance > _REACH + unseen * (1 + hypot(*track.velocity) / (2 * track.size)):
-        return None
-    growth = abs(log(sqrt(width * height) / track.size))
-    unlike = difference(look, track.appearance)
-    unlike /= STRANGER if track.measured else STRANGER_AFTER_A_GAP
-    # A face that is partly covered, or was for a while, does not look as it did.
-    covered = (track.crowded or track.accounted_at > track.seen_at) and distance < 0.6
-    if growth > _MOST_GROWTH or (unlike >= 1 and not covered):
-        return None
-    a, b, _ = track.estimate.pose
-    turn = hypot(found.pose[0] - a, found.pose[1] - b)
-    return distance + 2 * growth + 3 * unlike**2 + min(turn, 0.5) + (0.0 if track.measured else 0.3)
+def _cost(track: Track, candidate: Candidate, now: float) -> float:
+    """How badly a face fits a track in place, size, pose and appearance; inf if it cannot be."""
+    if candidate.id and track.borrowed_id:
+        return -inf if candidate.id == track.id else inf
+    found, expected = candidate.found, track.motion.window
+    if not within_reach(track, found.window, now):
+        return inf
+    distance = hypot(found.window.x - expected.x, found.window.y - expected.y) / expected.width
+    likeness = track.appearance.likeness(found, now)
+    covered = track.crowded and distance < SAME_FACE  # so it need not look as it did
+    if likeness < 0 and not covered:
+        return inf
+    growth = abs(log(found.window.width / expected.width))
+    pitch, yaw, _ = track.measured.pose
+    turn = min(hypot(found.pose[0] - pitch, found.pose[1] - yaw), 0.5)
+    # A tentative track yields to any that has an id.
+    rank = {State.TRACKED: 0.0, State.TENTATIVE: 100.0}.get(track.state, 0.3)
+    return distance + 2 * growth + turn - 4 * likeness + rank
 
 
 def _cheapest(costs: list[tuple[float, int, int]]) -> dict[int, int]:
     """Pair each i with at most one j, cheapest first."""
-    if len(costs) == 1:
-        return {costs[0][1]: costs[0][2]}
     pairs: dict[int, int] = {}
     used = set()
-    for _, i, j in sorted(costs):
-        if i not in pairs and j not in used:
+    for cost, i, j in sorted(costs):
+        if cost < inf and i not in pairs and j not in used:
             pairs[i] = j
             used.add(j)
     return pairs

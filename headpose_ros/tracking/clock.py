@@ -1,4 +1,4 @@
-"""A steady time from image stamps that may repeat, be zero or jump."""
+"""A steady time from image stamps that may repeat, be zero, be out of order or jump."""
 
 from math import isfinite
 
@@ -6,6 +6,7 @@ from headpose_ros.errors import InputError
 
 MAX_GAP_S = 2.5
 """After a longer gap between images, nobody can say who is who."""
+_DISORDER_S = 0.1  # a stamp that is no further back is out of order, and not a new beginning
 
 
 class Clock:
@@ -24,6 +25,8 @@ class Clock:
             raise InputError(f"the image's stamp must be a finite time in seconds, not {stamp_s}")
         last, self._stamp = self._stamp, stamp_s
         step = 0.0 if last is None else stamp_s - last
+        if -max(_DISORDER_S, 1.5 * self.step) < step < 0:
+            step = 0.0
         continuous = 0 <= step <= MAX_GAP_S
         if not continuous:
             self.step = 1 / 30

@@ -3,11 +3,14 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from math import sqrt
 
 from headpose_ros.geometry.camera import ASSUMED_FIELD_OF_VIEW_DEG
 from headpose_ros.options import Options, option
 
 MAX_FACES = 256
+SMALLEST_FACE_PX = 14
+"""No detector is asked for narrower faces, since they cannot be read."""
 
 
 def _check_id_prefix(prefix: str) -> None:
@@ -19,12 +22,12 @@ def _check_id_prefix(prefix: str) -> None:
 class TrackerOptions(Options):
     detector_period_s: float = option(
         0.4,
-        "How often the built-in detector looks for new faces; twice as often while it has none.",
+        "How long the built-in detector takes to find a new face; under 40 px, four times that.",
         limits=(0.0, 10.0),
     )
     min_face_px: int = option(
         0,
-        "The narrowest face that it looks for; 0 is 32 px in 640x480, and in proportion.",
+        "The narrowest face that it looks for; 0 is 20 px in 640x480, and 32 px from 720p up.",
         limits=(0, 4096),
     )
     min_face_score: float = option(
@@ -72,6 +75,12 @@ class TrackerOptions(Options):
         "attention.dwell_s",
         limits=(0.0, 60.0),
     )
+    attention_target_size_m: float = option(
+        0.3,
+        "How wide the robot, faces and targets are taken to be, for looks_at.",
+        "attention.target_size_m",
+        limits=(0.01, 10.0),
+    )
     attention_max_distance_m: float = option(
         5.0,
         "Nobody attends to what is farther away than this.",
@@ -79,16 +88,16 @@ class TrackerOptions(Options):
         limits=(0.1, 1000.0),
     )
 
-    @cached_property
-    def weak_score(self) -> float:
-        """The face score that is enough with other evidence, or for a moment."""
-        return _times_odds(self.min_face_score, 1 / 8)
+    @property
+    def prefix(self) -> str:
+        return self.id_prefix or "f"
 
     @cached_property
     def sure_score(self) -> float:
-        """The face score that needs no second opinion."""
-        return _times_odds(self.min_face_score, 5)
+        """The face score that needs no second opinion: five times the odds of the least."""
+        return 5 * self.min_face_score / (1 + 4 * self.min_face_score)
 
-
-def _times_odds(probability: float, factor: float) -> float:
-    return factor * probability / (factor * probability + 1 - probability)
+    def smallest_face(self, width: int, height: int) -> float:
+        """The narrowest face that the built-in detector looks for in an image of this size."""
+        by_default = min(20 * sqrt(width * height / (640 * 480)), 32)
+        return max(self.min_face_px or by_default, SMALLEST_FACE_PX)

@@ -1,154 +1,131 @@
 """When and where the built-in detector looks.
 
-A search of the whole image costs as much as fifty tracked faces, and a new face must change the
-picture. So it looks where the picture has changed, around faces in doubt, and at all of it rarely.
+The search for new faces is cut into tiles of like cost, each for one range of sizes, and an image
+pays for only a few. A new face must change the picture, so a tile that is still can wait.
 """
 
-from collections.abc import Sequence
-from math import sqrt
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil, inf, sqrt
 
-from headpose_ros.detectors.base import Detector, Region
-from headpose_ros.features.frame import Frame
-from headpose_ros.geometry.boxes import Window
-from headpose_ros.tracking.changes import ChangeFinder
-from headpose_ros.tracking.reader import Reader
-from headpose_ros.tracking.roster import Report
-from headpose_ros.tracking.track import Track
+from headpose_ros.detectors.base import Region
+from headpose_ros.tracking.association import Candidate, overlap
+from headpose_ros.tracking.changes import Sketch
+from headpose_ros.tracking.finder import FaceFinder, region_of
+from headpose_ros.tracking.track import State, Track
 
-SWEEP_PERIODS = 8
-"""The whole image is searched after this many periods, even if nothing has changed."""
-_VGA_FACE, _VGA_PIXELS = 32, 640 * 480
-_LEGIBLE_FACE = 16.0
-_THOROUGH = 0.7  # of the smallest face: searched at its own size, one in ten is missed
-_SMALL_SHARE = 1 / 6  # of the image
-_MOST_SEARCHES = 4
-_LOST_PERIOD_S, _LOST_SEARCH_S = 0.1, 0.25
-_FACE_REACH, _DOUBT_REACH, _LOST_REACH = 0.75, 1.0, 1.75  # window sides, each way from the centre
-_EARLY_S = 1e-3  # stamps are rounded, and a period is often a whole number of frames
+_TILE_SIDE = 18  # in widths of its smallest face
+_PROMPT_FACE_PX = 40  # smaller ones cost most, and may take four periods
+_STILL_PERIODS = 16  # after so many, a tile is searched although nothing has changed
 
 
-class _Search(NamedTuple):
+@dataclass
+class _Tile:
     region: Region
     min_face: float
+    max_face: float | None
+    periods: int
+    """How long it rests after a search, once searches have kept proving empty."""
+    searched_at: float = -inf
+    rest: float = 0.0
+    """In periods. It doubles with each search, and falls back when the tile is still."""
+    sketch: Sketch | None = None
+    """The picture at its last search."""
 
 
 class Scanner:
+    """Serves images of one size."""
+
     def __init__(self) -> None:
-        self._changes = ChangeFinder()
-        self._again: list[Region] = []
-        self._checked_at = self._swept_at = self._urgent_at = -1e9
+        self._tiles: list[_Tile] = []
+        self._min_face = 0.0
+        self._due: list[tuple[_Tile, Region]] = []
+        self._planned_at = -inf
 
     def scan(
-        self,
-        detector: Detector,
-        reader: Reader,
-        now: float,
-        tracks: Sequence[Track],
-        lost: Sequence[Track],
-    ) -> Report | None:
-        """Run the detector if it is due, or at once around a face that is lost or in doubt."""
-        frame, searches = reader.frame, []
-        period_s = reader.options.detector_period_s * (1.0 if tracks else 0.5)
-        if now - self._checked_at >= period_s - _EARLY_S:
-            self._checked_at = now
-            searches += self._for_new_faces(reader, now, tracks)
-        if now - self._urgent_at >= _LOST_PERIOD_S - _EARLY_S:
-            urgent = _for_old_faces(reader, now, tracks, lost)
-            self._urgent_at = now if urgent else self._urgent_at
-            searches += urgent
-        if not searches:
-            return None
+        self, finder: FaceFinder, tracks: Sequence[Track], now: float, step: float
+    ) -> list[Candidate]:
+        """Check the doubtful tracks, and return the new faces in the tiles whose turn it is."""
+        period = finder.options.detector_period_s
+        followed = [track for track in tracks if track.seen_at == now]
+        for track in followed:
+            if now - track.searched_at >= period:
+                _check(track, finder, now)
+        first = self._planned_at < 0
+        if not self._due and now - self._planned_at >= period / 2 - step / 2:
+            self._planned_at = now
+            self._plan(finder, followed, now, step)
+        if not self._due:
+            return []
 
-        searches = _merged(searches, frame)
-        boxes = [Window.of(box) for search in searches for box in detector.detect(frame, *search)]
-        searched = [t for t in tracks if any(_shows(search, t, frame) for search in searches)]
-        return Report(now, boxes, None, searched, trusted=detector.name == "yunet")
+        share = 1.0 if first or step >= period else step / period
+        count = ceil(share * len(self._tiles))
+        searches, self._due = self._due[:count], self._due[count:]
+        windows = [
+            proposal.window
+            for tile, region in searches
+            for proposal in finder.propose(region, tile.min_face, tile.max_face)
+        ]
+        known = [track.motion.window for track in followed]
+        unknown = []
+        for window in windows:
+            if not any(overlap(window, other) for other in known):
+                unknown.append(window)
+                known.append(window)
+        faces = finder.acquire(unknown[: 2 * finder.options.max_faces], thorough=False)
+        return [Candidate(found, True) for found in faces if found]
 
-    def _for_new_faces(self, reader: Reader, now: float, tracks: Sequence[Track]) -> list[_Search]:
-        frame, options = reader.frame, reader.options
-        pixels = frame.width * frame.height
-        min_face = max(_LEGIBLE_FACE, options.min_face_px or _VGA_FACE * sqrt(pixels / _VGA_PIXELS))
-        known = [_around(t.window, _FACE_REACH) for t in tracks if t.seen_at == now]
-        changed = self._changes.find(frame, min_face, known if reader.corrects else [])
-        regions, self._again = changed + self._again, []
-        if now - self._swept_at >= SWEEP_PERIODS * options.detector_period_s - _EARLY_S:
-            self._swept_at = now
-            regions.append((0, 0, frame.width, frame.height))
-        searches = []
-        for region in regions:
-            # A change that touches a known face is most likely its own body, or its trail.
-            apart = not any(_overlap(region, face) for face in known)
-            thorough = apart and (not known or _area(region) <= _SMALL_SHARE * pixels)
-            searches.append(_Search(region, min_face * (_THOROUGH if thorough else 1.0)))
-            if thorough and region in changed and _area(region) < pixels:
-                self._again.append(region)  # a face that is just coming to rest is blurred
-        return searches
-
-
-def _for_old_faces(
-    reader: Reader, now: float, tracks: Sequence[Track], lost: Sequence[Track]
-) -> list[_Search]:
-    options = reader.options
-    wanted = [(track, _LOST_REACH) for track in lost if now - track.accounted_at <= _LOST_SEARCH_S]
-    for track in tracks:
-        doubtful = track.denied_since is not None or track.estimate.face_score < options.sure_score
-        rested = now - track.searched_at >= options.detector_period_s - _EARLY_S
-        if doubtful and rested and track.seen_at == now:
-            track.searched_at = now
-            wanted.append((track, _DOUBT_REACH))
-    return [_Search(_around(track.window, reach), track.size / 2) for track, reach in wanted]
+    def _plan(self, finder: FaceFinder, followed: Sequence[Track], now: float, step: float) -> None:
+        frame, period = finder.frame, finder.options.detector_period_s
+        min_face = finder.options.smallest_face(frame.width, frame.height)
+        if min_face != self._min_face:
+            self._min_face, self._tiles = min_face, [*_tiles(frame.width, frame.height, min_face)]
+        sketch = Sketch(frame, min_face)
+        faces = [region_of(t.motion.window, 1.5) for t in followed if finder.estimator.corrects]
+        for tile in self._tiles:
+            waited = now - tile.searched_at + step / 2
+            if waited < tile.rest * period:
+                continue
+            region: Region | None = tile.region
+            if tile.sketch and waited < _STILL_PERIODS * period:
+                region = sketch.change_since(tile.sketch, tile.region, faces, tile.min_face)
+            if region is None:
+                tile.rest = 0.25
+                continue
+            tile.searched_at, tile.sketch = now, sketch
+            tile.rest = min(max(2 * tile.rest, 0.25), tile.periods)
+            self._due.append((tile, region))
 
 
-def _merged(searches: Sequence[_Search], frame: Frame) -> list[_Search]:
-    """A few searches inside the image that cover all these, joined wherever that is no dearer."""
-    merged: list[_Search] = []
-    for search in sorted(searches, key=_cost, reverse=True):
-        region = _inside(search.region, frame)
-        if region[0] >= region[2] or region[1] >= region[3]:
-            continue
-        search = _Search(region, max(_LEGIBLE_FACE, search.min_face))
-        extra = [_cost(_joined(other, search)) - _cost(other) for other in merged]
-        if extra and (min(extra) <= _cost(search) or len(merged) == _MOST_SEARCHES):
-            index = extra.index(min(extra))
-            merged[index] = _joined(merged[index], search)
-        else:
-            merged.append(search)
-    return merged
+def _check(track: Track, finder: FaceFinder, now: float) -> None:
+    """A face that the score is not sure of needs the detector's word."""
+    window = track.motion.window
+    if track.state is not State.TRACKED or track.measured.face_score >= finder.options.sure_score:
+        track.confirm()
+        return
+    track.searched_at = now
+    proposals = finder.propose(region_of(window, 2.0), window.width / 2, window.width)
+    if any(overlap(window, proposal.window) for proposal in proposals):
+        track.confirm()
+    else:
+        track.deny(now)
 
 
-def _cost(search: _Search) -> float:
-    """In the smallest face's areas; a call costs about 36 of them, however small its region."""
-    return max(36.0, _area(search.region) / search.min_face**2)
+def _tiles(width: int, height: int, smallest: float) -> Iterator[_Tile]:
+    """Overlapping tiles for each range of sizes, those of the largest faces first."""
+    prompt = smallest >= _PROMPT_FACE_PX
+    if sqrt(width * height) <= _TILE_SIDE * smallest and prompt:
+        yield _Tile((0, 0, width, height), smallest, None, 1)
+        return
+    largest = 2 * smallest if prompt else _PROMPT_FACE_PX
+    yield from _tiles(width, height, largest)
+    for top, bottom in _spans(height, _TILE_SIDE * smallest, largest / 2):
+        for left, right in _spans(width, _TILE_SIDE * smallest, largest / 2):
+            yield _Tile((left, top, right, bottom), smallest, largest, 1 if prompt else 4)
 
 
-def _joined(a: _Search, b: _Search) -> _Search:
-    lefts, tops, rights, bottoms = zip(a.region, b.region, strict=True)
-    return _Search((min(lefts), min(tops), max(rights), max(bottoms)), min(a.min_face, b.min_face))
-
-
-def _shows(search: _Search, track: Track, frame: Frame) -> bool:
-    """Whether a search should have found a track's face."""
-    left, top, right, bottom = search.region
-    a, b, c, d = _inside(_around(track.window, 0.5), frame)
-    large = _THOROUGH * track.size >= search.min_face
-    return large and left <= a and top <= b and c <= right and d <= bottom
-
-
-def _around(window: Window, sides: float) -> Region:
-    x, y, width, height, _ = window
-    dx, dy = sides * width, sides * height
-    return (round(x - dx), round(y - dy), round(x + dx), round(y + dy))
-
-
-def _inside(region: Region, frame: Frame) -> Region:
-    left, top, right, bottom = region
-    return (max(0, left), max(0, top), min(frame.width, right), min(frame.height, bottom))
-
-
-def _overlap(a: Region, b: Region) -> bool:
-    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
-
-
-def _area(region: Region) -> int:
-    return (region[2] - region[0]) * (region[3] - region[1])
+def _spans(length: int, most: float, margin: float) -> Iterator[tuple[int, int]]:
+    count = ceil(length / most)
+    for index in range(count):
+        start, stop = index * length / count - margin, (index + 1) * length / count + margin
+        yield max(round(start), 0), min(round(stop), length)

@@ -1,6 +1,10 @@
-"""The temporal filter on a head's rotation."""
+"""The temporal filters on a head's rotation and on its label."""
 
-from headpose_ros.geometry.rotations import Vector, wrap
+from math import degrees
+
+from headpose_ros.estimators.labels import LabelSet
+from headpose_ros.estimators.measurement import Measurement
+from headpose_ros.geometry.rotations import Vector, from_swing_twist, to_euler, wrap
 
 _NOISE_SHARE = 0.5  # of the estimator's standard deviation; the rest persists from frame to frame
 _LEAST_SHARE = 0.1
@@ -48,3 +52,22 @@ class RotationFilter:
             variances[axis], errors[axis] = gain * noise, gain * error
         self.pose = (a + errors[0], b + errors[1], wrap(twist + errors[2]))
         return self.pose
+
+
+class LabelFilter:
+    """Keeps a label until the pose is well past its border."""
+
+    __slots__ = ("_label",)
+
+    def __init__(self) -> None:
+        self._label = ""
+
+    def update(self, estimate: Measurement, labels: LabelSet, margin_deg: float) -> str:
+        yaw, pitch, _ = to_euler(from_swing_twist(*(estimate.label_source or estimate).pose))
+        yaw, pitch = degrees(yaw), degrees(pitch)
+        label = labels.label(yaw, pitch)
+        if label != self._label:
+            nudges = (-margin_deg, 0.0, margin_deg)
+            if all(labels.label(yaw + a, pitch + b) != self._label for a in nudges for b in nudges):
+                self._label = label
+        return self._label

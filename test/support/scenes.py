@@ -6,6 +6,7 @@ from math import radians
 import numpy as np
 from skimage import data
 
+from headpose_ros.attention.head import TrackedHead
 from headpose_ros.datasets.canvas import Face, backdrop, face_of, paste, runs_of
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.estimators.labels import Directions
@@ -14,7 +15,6 @@ from headpose_ros.estimators.pose import Conventions, FaceSize
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.tracking.head import TrackedHead
 
 CAMERA = Camera(520, 520, 320, 240)
 ROOM = backdrop()
@@ -50,18 +50,19 @@ def posed_head(name, position, looking_at, sigma_deg=4.0):
     turn = rotations.from_euler(np.arctan2(b, a), -np.arctan2(c, np.hypot(a, b)), 0.0)
     covariance = (radians(sigma_deg) ** 2 * np.eye(3)).tolist()
     found = Measurement(Window(x, y, side, side), rotations.to_swing_twist(turn), covariance, 1.0)
-    head = TrackedHead(found, CAMERA, conventions)
-    head.id, head.measured = name, True
-    return head
+    return TrackedHead(found, CAMERA, conventions, name)
 
 
 class CountingDetector:
     """A real detector that notes what it was asked to search."""
 
     def __init__(self, detector):
-        self.name, self.advice, self._detector = detector.name, detector.advice, detector
+        self.name, self.advice, self._detector = detector.name, "", detector
         self.regions = []
+        self.cost = 0.0
+        """The area searched, in that of the smallest face sought."""
 
-    def detect(self, frame, region=None, min_face=None):
+    def detect(self, frame, region, min_face, max_face):
         self.regions.append(region)
-        return self._detector.detect(frame, region, min_face)
+        self.cost += (region[2] - region[0]) * (region[3] - region[1]) / min_face**2
+        return self._detector.detect(frame, region, min_face, max_face)

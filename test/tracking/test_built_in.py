@@ -4,7 +4,6 @@ import pytest
 from support.scenes import PORTRAIT, ROOM, CountingDetector, biwi_face, scene
 
 from headpose_ros import Detections, Tracker
-from headpose_ros.detectors.fallback import FallbackDetector
 from headpose_ros.detectors.load import load_detector
 
 IMAGE, BOXES = scene((PORTRAIT, 320, 240))
@@ -25,7 +24,7 @@ def test_an_image_and_a_stamp_are_enough():
 
 
 def test_without_yunet_a_face_is_still_found_and_kept():
-    assert ids(Tracker(detector=FallbackDetector()), IMAGE, range(90)) == [["f1"]] * 90
+    assert ids(Tracker(detector="builtin"), IMAGE, range(90)) == [["f1"]] * 90
 
 
 @pytest.mark.parametrize("start", [1, 8, 25])
@@ -43,15 +42,18 @@ def test_a_face_that_walks_out_is_gone_within_half_a_second(tracker):
 
 
 def test_the_detector_rests_while_nothing_changes(tracker):
-    ids(tracker, IMAGE, range(150))
-    assert 2 <= len(tracker.detector.regions) <= 3
+    ids(tracker, IMAGE, [0])
+    whole_image = tracker.detector.cost
+    ids(tracker, IMAGE, range(1, 300))
+    assert 2 <= tracker.detector.cost / whole_image <= 3
 
 
 def test_a_falling_face_score_calls_the_detector_at_once_and_the_id_is_kept(tracker):
     ids(tracker, IMAGE, range(5))
+    searches = len(tracker.detector.regions)
     jumped, _ = scene((PORTRAIT, 400, 290))
     [head] = tracker.update(jumped, 5 / 30)
-    assert (head.id, head.measured, len(tracker.detector.regions)) == ("f1", True, 2)
+    assert (head.id, head.measured, len(tracker.detector.regions)) == ("f1", True, searches + 1)
 
 
 def test_it_rests_while_detections_come_and_takes_over_a_second_after_the_last(tracker):
@@ -65,8 +67,8 @@ def test_a_short_dropout_keeps_the_id_and_a_long_one_does_not(tracker):
     ids(tracker, IMAGE, range(10))
     ids(tracker, ROOM, range(10, 25))
     assert ids(tracker, IMAGE, [25]) == [["f1"]]
-    ids(tracker, ROOM, range(26, 70))
-    assert ids(tracker, IMAGE, range(70, 85))[-1] == ["f2"]
+    ids(tracker, ROOM, range(26, 200))
+    assert ids(tracker, IMAGE, range(200, 215))[-1] == ["f2"]
 
 
 @pytest.mark.parametrize("gap", [0, 6])

@@ -9,8 +9,7 @@ from support.scenes import PORTRAIT, ROOM, posed_head, scene
 from headpose_ros import Detections, Tracker
 from headpose_ros.datasets.canvas import shaken, with_noise
 from headpose_ros.geometry.rotations import angle_between, wrap
-from headpose_ros.tracking.smoothing import RotationFilter
-from headpose_ros.tracking.track import Track
+from headpose_ros.tracking.smoothing import LabelFilter, RotationFilter
 
 
 def covariance(sigma_deg):
@@ -62,8 +61,8 @@ def test_a_label_is_kept_until_the_head_is_well_past_its_border():
         posed_head("a", (0, 0, 1), (np.tan(radians(yaw)), 0, 0))
         for yaw in (19, 21, 22.5, 24, 19, 17.5, 16, -30)
     ]
-    track = Track(heads[0].measurement, ROOM, 0.0)
-    labels = [track.hold_label(head, head.conventions.labels, 3.0) for head in heads]
+    steady = LabelFilter()
+    labels = [steady.update(head.measurement, head.conventions.labels, 3.0) for head in heads]
     assert labels == ["frontal"] * 3 + ["left"] * 3 + ["frontal", "right"]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from skimage import data
 
 from headpose_ros.arrays import Array
+from headpose_ros.attention.head import TrackedHead
 from headpose_ros.datasets.canvas import (
     HEIGHT,
     RATE_HZ,
@@ -23,7 +24,6 @@ from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.lab.bench.tracking.pose import Figures, NewTracker, Runs
 from headpose_ros.tracking.detections import Detections
-from headpose_ros.tracking.head import TrackedHead
 
 _WALLS = ("brick", "grass", "gravel", "coffee", "rocket", "coins", "text")
 _DETECTION_PERIOD, _DETECTION_DELAY = 3, 3  # frames: another detector at 10 Hz, 100 ms late

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from headpose_ros.arrays import Array
+from headpose_ros.attention.cones import Dwell
+from headpose_ros.attention.scene import ROBOT
 from headpose_ros.datasets.canvas import (
     RATE_HZ,
     backdrop,
@@ -19,9 +21,8 @@ from headpose_ros.datasets.tables import read_table
 from headpose_ros.estimators.pose import HeadPose
 from headpose_ros.evaluation.metrics import rotation_errors
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.tracking.attention import ROBOT, Dwell
+from headpose_ros.tracker import Tracker
 from headpose_ros.tracking.detections import Detections
-from headpose_ros.tracking.tracker import Tracker
 
 Figures = dict[str, float]
 Runs = Sequence[Sequence[Sample]]

@@ -6,16 +6,18 @@ from hypothesis import strategies as st
 from scipy.stats import ncx2
 from support.scenes import posed_head
 
-from headpose_ros.tracking.attention import Dwell, Surroundings, within_cone
+from headpose_ros.attention.cones import Dwell, attention_of, within_cone
+from headpose_ros.attention.scene import Scene
 from headpose_ros.tracking.options import TrackerOptions
 
 LENS = (0, 0, 0)
 
 
 def attention(*heads, robot=None, targets=None, **options):
-    surroundings = Surroundings(TrackerOptions(**options), robot, targets)
-    surroundings.faces = {head.id: head for head in heads}
-    return [surroundings.attention_of(head) for head in heads]
+    scene = Scene(TrackerOptions(**options), robot, targets)
+    for head in heads:
+        scene.add(head)
+    return [attention_of(head, scene) for head in heads]
 
 
 @given(st.floats(0.1, 90), st.floats(1, 30), st.floats(5, 45))

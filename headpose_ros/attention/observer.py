@@ -1,0 +1,141 @@
+"""Watch every tracked person over time, and tell what they do."""
+
+from collections.abc import Collection, Sequence
+from math import inf
+
+from headpose_ros.attention.calibration import Calibration
+from headpose_ros.attention.cones import Dwell, in_cone
+from headpose_ros.attention.events import APPEARED, LEFT, LOOK_ENDED, LOOK_STARTED, Event
+from headpose_ros.attention.focus import Focus
+from headpose_ros.attention.gestures import Gestures
+from headpose_ros.attention.head import Behaviour, Observation, TrackedHead
+from headpose_ros.attention.scene import Scene
+from headpose_ros.errors import InputError
+from headpose_ros.tracking.track import Track
+
+_PERIOD_S = 0.09  # looks change slowly, and cost more than anything else here
+
+
+class _Person:
+    def __init__(self, head: TrackedHead, track: Track) -> None:
+        self.head, self.track = head, track
+        self.dwell, self.focus = Dwell(), Focus()
+        self.gestures: Gestures | None = None
+        self.calibration: Calibration | None = None
+        self.look = ""
+        """The look that has been announced and not yet ended."""
+
+    def look_at(self, key: str) -> list[Event]:
+        """Announce a change of look. With an empty key, the look only ends."""
+        if key == self.look:
+            return []
+        changes = ((LOOK_ENDED, self.look), (LOOK_STARTED, key))
+        self.look = key
+        return [Event(self.head.id, kind + what, self.head) for kind, what in changes if what]
+
+    def gesture(self, now: float) -> str:
+        if not self.head.measured:
+            self.gestures = None  # what a hidden head did is not known
+        elif self.gestures is None:
+            self.gestures = Gestures(self.track.measured, now)
+        else:
+            return self.gestures.update(self.track.measured, self.head, now)
+        return ""
+
+
+class Observer:
+    """Every look that it announces also ends, and every face that appears also leaves."""
+
+    def __init__(self) -> None:
+        self._people: dict[str, _Person] = {}
+        self._in_view: dict[str, _Person] = {}
+        self._scene: Scene | None = None
+        self._looked_at = self._now = -inf
+
+    def update(
+        self,
+        observation: Observation,
+        seen: Sequence[tuple[TrackedHead, Track]],
+        known: Collection[str],
+        now: float,
+    ) -> list[Event]:
+        """Enter the behaviour of the heads `seen`. `known` are the ids that may yet come back."""
+        scene, behaviours = observation
+        events = self._meet(seen, known)
+        people = self._in_view.values()
+        period = min(_PERIOD_S, scene.options.attention_dwell_s / 3)
+        if now - self._looked_at >= period or not all(each.look in scene for each in people):
+            self._update_looks(scene, now)
+        for person in people:
+            head, focus = person.head, person.focus
+            gesture = person.gesture(now) if now > self._now else ""
+            behaviours[head.id] = Behaviour(
+                person.dwell.focus, focus.key, focus.probability, gesture
+            )
+            events += person.look_at(focus.key)
+            if gesture:
+                events.append(Event(head.id, gesture, head))
+            if person.calibration:
+                person.calibration.add(head, scene)
+                if person.calibration.is_over(now):
+                    person.track.offset, person.calibration = person.calibration.offset(), None
+        self._scene, self._now = scene, now
+        return events
+
+    def finish(self) -> list[Event]:
+        """Everybody leaves."""
+        return self._meet((), ())
+
+    def calibrate(self, name: str | None, target: str) -> str:
+        """Start to learn the offset of a face in view, by default the nearest; return its id."""
+        if not self._in_view or self._scene is None:
+            raise InputError("cannot calibrate: nobody is in view")
+        if name is None:
+            name = min(self._in_view, key=lambda each: self._in_view[each].head.range)
+        if name not in self._in_view:
+            in_view = ", ".join(self._in_view)
+            raise InputError(f"cannot calibrate: no face {name!r:.80} is in view, only {in_view}")
+        choices = [key for key in self._scene.all_keys() if key != f"face:{name}"]
+        key = target if target in choices else f"target:{target}"
+        if key not in choices:
+            listed = ", ".join(choices)
+            raise InputError(f"cannot calibrate: the target {target!r:.80} is none of {listed}")
+        person = self._in_view[name]
+        person.calibration = Calibration(key, person.track.offset, self._now)
+        person.calibration.add(person.head, self._scene)
+        return name
+
+    def _meet(
+        self, seen: Sequence[tuple[TrackedHead, Track]], known: Collection[str]
+    ) -> list[Event]:
+        arrivals, in_view = [], {}
+        for head, track in seen:
+            person = self._people.get(head.id)
+            if person is None:
+                person = self._people[head.id] = _Person(head, track)
+                arrivals.append(Event(head.id, APPEARED, head))
+            person.head, person.track = head, track
+            in_view[head.id] = person
+        self._in_view = in_view
+        departures = []
+        if len(in_view) < len(self._people):
+            for name, person in list(self._people.items()):
+                if name not in in_view and person.look:
+                    departures += person.look_at("")
+                    person.dwell, person.gestures = Dwell(), None
+                if name not in known:
+                    departures.append(Event(name, LEFT, self._people.pop(name).head))
+        return departures + arrivals
+
+    def _update_looks(self, scene: Scene, now: float) -> None:
+        step, options = min(max(now - self._looked_at, 0.01), 1.0), scene.options
+        self._looked_at = now
+        watchers: dict[str, list[str]] = {}
+        for name, person in self._in_view.items():
+            watchers.setdefault(person.look, []).append(f"face:{name}")
+        for person, keys in zip(self._in_view.values(), scene.shortlists(), strict=True):
+            head, bearings = person.head, scene.in_sight(person.head, keys)
+            cones = in_cone(head, bearings, options.attention_cone_deg)
+            person.dwell.update(cones, now, options.attention_dwell_s)
+            own = watchers.get(f"face:{head.id}", ())
+            person.focus.update(head, bearings, own, options.attention_target_size_m, step)

@@ -1,0 +1,110 @@
+"""The ways to find a face in one image: where it was, in a box, inside a person, or nearby."""
+
+from collections.abc import Sequence
+from math import inf
+
+from headpose_ros.detectors.base import Detector, Proposal, Region
+from headpose_ros.estimators.estimator import Estimator
+from headpose_ros.estimators.measurement import Measurement
+from headpose_ros.features.frame import Frame
+from headpose_ros.geometry.boxes import Window
+from headpose_ros.tracking.association import box_cost
+from headpose_ros.tracking.options import SMALLEST_FACE_PX, TrackerOptions
+from headpose_ros.tracking.track import State, Track
+
+_UNSETTLED_SHIFT = 0.08  # window sides
+_NEARBY = 3.5  # the side of a search around a face, in its own
+_STANDING = 1.8  # a box so much taller than wide is no face's
+
+
+class FaceFinder:
+    """Every measurement that it returns has passed `min_face_score`."""
+
+    __slots__ = ("detector", "estimator", "frame", "options")
+
+    def __init__(
+        self, estimator: Estimator, detector: Detector, frame: Frame, options: TrackerOptions
+    ) -> None:
+        self.estimator, self.detector = estimator, detector
+        self.frame, self.options = frame, options
+
+    def follow(self, tracks: Sequence[Track], now: float) -> list[tuple[Measurement | None, bool]]:
+        """Each track's face where it is expected, and whether it looks as it did.
+
+        One pass is enough unless the face has moved far or changed.
+        """
+        faces = self.estimator.follow(self.frame, [track.motion.window for track in tracks])
+        results = []
+        for track, found in zip(tracks, faces, strict=True):
+            found = self._if_face(found)
+            alike = found is not None and track.appearance.continues(found, now)
+            if not (found and alike and found.shift <= _UNSETTLED_SHIFT):
+                found = self._follow_further(track, found)
+                alike = found is not None and track.appearance.continues(found, now)
+            results.append((found, alike))
+        return results
+
+    def _follow_further(self, track: Track, found: Measurement | None) -> Measurement | None:
+        if found:
+            found = self._if_face(self.estimator.follow(self.frame, [found.window])[0])
+            if found and found.shift <= _UNSETTLED_SHIFT / 2:
+                return found
+        elif track.state is not State.TRACKED:
+            return None
+        return self.acquire([track.motion.window], thorough=False)[0]
+
+    def acquire(self, windows: Sequence[Window], thorough: bool) -> list[Measurement | None]:
+        """The face in each window, by all passes."""
+        faces = self.estimator.acquire(self.frame, windows, thorough=thorough)
+        return [self._if_face(found) for found in faces]
+
+    def in_boxes(self, boxes: Sequence[Window]) -> list[Measurement | None]:
+        """The face in each of another detector's boxes: of a face, a head or a whole person."""
+        facial = [box for box in boxes if box.height < _STANDING * box.width]
+        tried = dict(zip(facial, self.acquire(facial, thorough=True), strict=True))
+        faces = []
+        for box in boxes:
+            found = tried.get(box)
+            if found is None or found.face_score < self.options.sure_score:
+                found = self._inside(box) or found
+            faces.append(found)
+        return faces
+
+    def _inside(self, box: Window) -> Measurement | None:
+        x, y, width, height, _ = box
+        smallest = max(width, height) / 16  # a standing person is about 11 faces' widths tall
+        area = Window(x, y, 1.2 * width, height + 0.2 * width)
+        proposals = self.propose(region_of(area), smallest, min(width, height))
+        costs = [(box_cost(box, each.window), each.window) for each in proposals]
+        windows = [window for cost, window in sorted(costs)[:3] if cost < inf]
+        return next(filter(None, self.acquire(windows, thorough=False)), None)
+
+    def near(self, window: Window) -> list[Measurement]:
+        """The faces of about this size that the detector sees around a window."""
+        region, size = region_of(window, _NEARBY), window.width
+        windows = [each.window for each in self.propose(region, size / 2, size)[:3]]
+        return [found for found in self.acquire(windows, thorough=False) if found]
+
+    def propose(self, region: Region, min_face: float, max_face: float | None) -> list[Proposal]:
+        """The detector's boxes in the part of a region that lies in the image."""
+        left, top = max(region[0], 0), max(region[1], 0)
+        right, bottom = min(region[2], self.frame.width), min(region[3], self.frame.height)
+        min_face = max(min_face, SMALLEST_FACE_PX)
+        if min(right - left, bottom - top) < min_face:
+            return []
+        max_face = max_face and max(max_face, 2 * min_face)
+        return self.detector.detect(self.frame, (left, top, right, bottom), min_face, max_face)
+
+    def _if_face(self, found: Measurement | None) -> Measurement | None:
+        if found is None or not found.face_score >= self.options.min_face_score:
+            return None
+        x, y, width, height, _ = found.window
+        inside = 0 <= x < self.frame.width and 0 <= y < self.frame.height
+        legible = 0.75 * SMALLEST_FACE_PX <= min(width, height) <= 3 * self.frame.height
+        return found if inside and legible else None
+
+
+def region_of(window: Window, growth: float = 1.0) -> Region:
+    x, y, width, height, _ = window
+    dx, dy = growth * width / 2, growth * height / 2
+    return (round(x - dx), round(y - dy), round(x + dx), round(y + dy))
