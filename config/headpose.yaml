@@ -51,10 +51,11 @@
     robot_frame: ""
     # What people may look at, each as FRAME, NAME=FRAME or NAME=FRAME:X,Y,Z in metres.
     attention.targets: [""]
-    # How often the built-in detector looks for new faces; twice as often while it has none. (0 to
+    # How long the built-in detector takes to find a new face; under 40 px, four times that. (0 to
     # 10)
     detector_period_s: 0.4
-    # The narrowest face that it looks for; 0 is 32 px in 640x480, and in proportion. (0 to 4096)
+    # The narrowest face that it looks for; 0 is 20 px in 640x480, and 32 px from 720p up. (0 to
+    # 4096)
     min_face_px: 0
     # A box with a lower face score is not a face, and gets no pose. (0 to 1)
     min_face_score: 0.5
@@ -78,6 +79,8 @@
     attention.cone_deg: 20.0
     # How long a look must last to count as attention, and a look away to end it. (0 to 60)
     attention.dwell_s: 0.3
+    # How wide the robot, faces and targets are taken to be, for looks_at. (0.01 to 10)
+    attention.target_size_m: 0.3
     # Nobody attends to what is farther away than this. (0.1 to 1000)
     attention.max_distance_m: 5.0
     # Configure and activate without a lifecycle manager. Fixed while the node is active.
