@@ -108,7 +108,7 @@ def _run_many(args: argparse.Namespace, jobs: Sequence[Job]) -> list[dict[str, A
 def _jobs(args: argparse.Namespace) -> list[Job]:
     template = Job(
         Path(),
-        topics=Topics(args.image, args.camera_info, args.faces),
+        topics=Topics(args.image, args.camera_info, args.faces, args.depth),
         rate_hz=args.rate,
         references=tuple(args.reference),
         camera_frame=args.camera_frame,

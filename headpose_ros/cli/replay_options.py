@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--image", default="", metavar="TOPIC", help="default: the bag's only camera")
     add("--camera-info", default="", metavar="TOPIC", help="or none; default: beside the image")
     add("--faces", default="", metavar="TOPIC", help="or none; default: the only detections")
+    add("--depth", default="", metavar="TOPIC", help="or none; default: the camera's aligned depth")
     add(
         "--rate",
         type=within(0.001, 1000.0),
@@ -57,9 +58,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="SOURCE",
-        help="a pose topic, a TF frame or a CSV file; repeatable",
+        help="a pose topic, a TF frame, or a CSV, TUM, EuRoC or Motive FILE[:BODY]; repeatable",
     )
-    add("--camera-frame", default="", metavar="FRAME", help="the TF frame of the camera's markers")
+    add(
+        "--camera-frame",
+        default="",
+        metavar="FRAME",
+        help="the frame or body that holds the camera",
+    )
     add(
         "--tolerance",
         type=within(0.0, 10.0),

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.features.frame import MAX_SIDE
+from headpose_ros.features.frame import MAX_SIDE, to_8_bits
 
 _READ_SUFFIXES = ".avif .bmp .gif .jfif .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp"
 # Listed too, so that they are named as unread and not passed over.
@@ -35,7 +35,7 @@ def read_image(path: str | Path) -> Array:
             with Image.open(path, formats=_FORMATS) as image:
                 if max(image.size) > MAX_SIDE:
                     raise Image.DecompressionBombError
-                return _as_bgr(ImageOps.exif_transpose(image))
+                return _as_bgr(image, path)
     except Image.DecompressionBombError:
         raise InputError(
             f"{path}: the image is too large; the limit is {MAX_SIDE} pixels a side"
@@ -48,9 +48,18 @@ def read_image(path: str | Path) -> Array:
         raise InputError(f"{path}: cannot read the image: {error}") from None
 
 
-def _as_bgr(image: Image.Image) -> Array:
-    if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip instead of scaling
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+def _as_bgr(file: "ImageFile.ImageFile", path: str | Path) -> Array:
+    if file.mode.startswith("RGB") and any(";16" in str(tile[3]) for tile in file.tile):
+        # Pillow would keep only the high byte of 16-bit colour.
+        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+        if pixels is None:
+            raise ValueError("its pixels are damaged")
+        return to_8_bits(pixels) if pixels.dtype == np.uint16 else pixels
+    image = ImageOps.exif_transpose(file)
+    if image.mode.startswith(("I", "F")):  # grey of 16 bits or more, which Pillow would clip
+        grey = np.nan_to_num(np.asarray(image))
+        scale = 65535 if image.mode == "F" and grey.max() <= 1 else 1
+        return cv2.cvtColor(to_8_bits(np.clip(grey * scale, 0, 65535)), cv2.COLOR_GRAY2BGR)
     rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
     return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
 

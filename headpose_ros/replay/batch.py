@@ -11,11 +11,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from headpose_ros.datasets.tables import first_spelling, is_table, read_table
+from headpose_ros.datasets.tables import first_spelling, read_table
 from headpose_ros.errors import InputError
 from headpose_ros.files import atomic_path
 from headpose_ros.replay.job import FORMAT_VERSION, Job, run_job
 from headpose_ros.replay.provenance import model_files, provenance
+from headpose_ros.replay.scoring.options import reference_file
 from headpose_ros.replay.sinks import Files
 from headpose_ros.replay.workers import run_each
 
@@ -35,7 +36,9 @@ def read_manifest(path: Path, template: Job) -> list[Job]:
         groups: Any = {key: first_spelling(cells.get(key, ""), seen[key]) for key in seen}
         job = replace(job, **groups)
         if reference := cells.get("reference"):
-            sources = [str(_beside(path, reference))] if is_table(reference) else reference.split()
+            sources = (
+                [str(_beside(path, reference))] if reference_file(reference) else reference.split()
+            )
             job = replace(job, references=tuple(sources))
         if alignment := cells.get("alignment"):
             scoring = replace(job.scoring, stretch_s=None)

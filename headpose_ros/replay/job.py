@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from tqdm import tqdm
 
 from headpose_ros.arrays import OneBlasThread
-from headpose_ros.datasets.tables import is_table
 from headpose_ros.errors import InputError
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.pipeline.settings import Settings
@@ -18,7 +17,7 @@ from headpose_ros.replay.provenance import model_files, provenance
 from headpose_ros.replay.recording import Recording, files_of, open_recording
 from headpose_ros.replay.scoring import behaviour
 from headpose_ros.replay.scoring.estimates import Collector, Estimates
-from headpose_ros.replay.scoring.options import Scoring
+from headpose_ros.replay.scoring.options import Scoring, reference_file
 from headpose_ros.replay.sinks import Files, open_sinks
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ class Job:
     @property
     def files(self) -> list[Path]:
         """All that it reads."""
-        files = [Path(source) for source in self.references if is_table(source)]
+        files = [file for file, _ in filter(None, map(reference_file, self.references))]
         with suppress(InputError, OSError):  # The run will say what is wrong with it.
             files += files_of(self.path)
         return [*files, *filter(None, [self.alignment]), *model_files(self.settings).values()]

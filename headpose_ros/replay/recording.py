@@ -74,6 +74,8 @@ def open_recording(
 ) -> Iterator[Recording]:
     """`references` are never taken for inputs. `rate_hz` is for videos and folders."""
     if not _is_bag(path):
+        if wish.depth not in ("", "none"):
+            raise InputError(f"--depth names a topic of a bag, and {path} is none")
         yield VideoRecording(Video(path, rate_hz))
         return
     with needs_extra("replay"):

@@ -1,6 +1,7 @@
 import io
 import struct
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -30,6 +31,17 @@ def test_the_picture_is_bgr_and_turned_as_exif_asks(tmp_path, tag, quarter_turns
 def test_sixteen_bits_are_scaled_not_clipped(tmp_path):
     (tmp_path / "a.png").write_bytes(encoded("PNG", RGB[..., 0].astype(np.uint16) * 257))
     assert np.array_equal(read_image(tmp_path / "a.png")[..., 1], RGB[..., 0])
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+@pytest.mark.parametrize("bits", [10, 12, 16])
+@pytest.mark.parametrize("colour", [False, True])
+def test_low_bits_with_a_reflector_give_the_8_bit_picture(tmp_path, name, bits, colour):
+    picture = np.random.default_rng(0).integers(0, 256, (60, 80, 3 if colour else 1))
+    deep = (picture * (2**bits - 1) // 255).astype(np.uint16)
+    deep[:2, :2] = 65535
+    cv2.imwrite(str(tmp_path / name), deep)
+    assert abs(read_image(tmp_path / name) - picture)[2:].max() <= 1
 
 
 @pytest.mark.parametrize("side", [9000, 60_000])

@@ -195,12 +195,12 @@ def test_a_depth_camera_beside_the_running_node_needs_no_option(tmp_path):
         "/headpose/overlay": image(),
         "/headpose/heads": TYPES.Detection2DArray(),
     }
-    assert chosen(tmp_path, topics) == ("/color/image_raw", "/color/camera_info", "")
+    assert chosen(tmp_path, topics) == ("/color/image_raw", "/color/camera_info", "", "")
 
 
 def test_another_cameras_intrinsics_are_not_borrowed(tmp_path):
     topics = {"/a/image": image(), "/b/image": image(), "/b/camera_info": TYPES.CameraInfo()}
-    assert chosen(tmp_path, topics, image="a/image") == ("/a/image", "", "")
+    assert chosen(tmp_path, topics, image="a/image") == ("/a/image", "", "", "")
 
 
 @pytest.mark.parametrize(

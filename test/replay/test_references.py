@@ -1,13 +1,19 @@
 """The replay's own poses come back as a reference, in every form, and must show no error."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.bags import FRAME_ID, START_NS, TYPES, camera_messages, read_csv, write_bag
 
 from headpose_ros.cli.main import main
+from headpose_ros.errors import InputError
 from headpose_ros.geometry.rotations import from_rotation_vector
 from headpose_ros.geometry.transform import Transform
 from headpose_ros.replay.bags.typestore import standard_typestore
+from headpose_ros.replay.scoring.reference_table import ReferenceTable
 
 MOUNT = Transform((0.1, 0.0, 0.3), from_rotation_vector((0.3, -1.0, 2.0)))
 
@@ -145,3 +151,91 @@ def test_a_verdict_on_almost_nothing_fails(replay, bag, tmp_path):
     code, _, said = replay.run(bag, "--reference", truth, *demand)
     assert (code, "scored_share is 0.083" in said) == (3, True)
     assert replay.run(bag, "--reference", truth, *demand, "--threshold", "scored_share>0")[0] == 0
+
+
+def tum(poses):
+    lines = [" ".join(map(str, (f"{t / 1e9:.6f}", *p.translation, *p.rotation))) for t, p in poses]
+    return "\n".join(["# ground truth trajectory", "# timestamp tx ty tz qx qy qz qw", *lines])
+
+
+def euroc(poses):
+    names = [
+        "#timestamp [ns]",
+        *(f"p_RS_R_{a} [m]" for a in "xyz"),
+        *(f"q_RS_{a} []" for a in "wxyz"),
+    ]
+    rows = [(t, *p.translation, p.rotation[3], *p.rotation[:3]) for t, p in poses]
+    return "\n".join(",".join(map(str, row)) for row in [names, *rows])
+
+
+def motive(poses, rig=None):
+    """In millimetres, with a marker's columns first. A rig is the body of the camera."""
+    bodies = ["Ann's head", "rig"][: 2 if rig else 1]
+    columns = [("Marker", "Unlabeled 1", "1", "Position", axis) for axis in "XYZ"]
+    for name in bodies:
+        parts = [*(("Rotation", a) for a in "XYZW"), *(("Position", a) for a in "XYZ")]
+        columns += [("Rigid Body", name, '"9E20"', *p) for p in (*parts, ("Mean Marker Error", ""))]
+    starts = [",Type", ",Name", ",ID", ",", "Frame,Time (Seconds)"]
+    lines = [
+        "Format Version,1.23,Take Notes,,Rotation Type,Quaternion,Length Units,Millimeters",
+        "",
+    ]
+    lines += [",".join([start, *row]) for start, *row in zip(starts, *columns, strict=True)]
+    for frame, (stamp, pose) in enumerate(poses):
+        cells = [frame, (stamp - START_NS) / 1e9, "", "", ""]
+        for each in [rig.after(pose), rig] if rig else [pose]:
+            cells += [*each.rotation, *(1000 * x for x in each.translation), 0.1]
+        lines.append(",".join(map(str, cells)))
+    return "\r\n".join([*lines, f"99,0.5{',' * len(columns)}"])
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("a.txt", tum),
+        ("a.tum", lambda poses: tum(poses).split("qw\n")[1]),
+        ("data.csv", euroc),
+        ("take.csv", motive),
+        ("take.csv", lambda poses: motive(poses).replace(",", ";").replace(".", ",")),
+    ],
+)
+def test_other_tools_trajectories(replay, bag, poses, tmp_path, name, write):
+    (tmp_path / name).write_text(write(poses.items()))
+    assert_exact(replay.json(bag, "--reference", tmp_path / name))
+
+
+def test_motives_bodies_are_chosen_by_name(replay, bag, poses, tmp_path):
+    (take := tmp_path / "take.csv").write_text(motive(poses.items(), MOUNT))
+    assert_exact(replay.json(bag, "--reference", f"{take}:Ann's head", "--camera-frame", "rig"))
+    assert "it has Ann's head, rig" in replay.error(bag, "--reference", f"{take}:Ann")
+    take.write_text(motive(poses.items()).replace("Quaternion", "XYZ"))
+    assert "rotation type Quaternion" in replay.error(bag, "--reference", take)
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "stamp_s", "values"),
+    [
+        ("tum.txt", "head", 1305031098.6659, (0.6132, 0.5962, -0.3311, -0.3986, 1.3563, 0.6305)),
+        ("euroc.csv", "head", 1403715524.907143, (0.79, -0.2054, 0.5545, 0.162, 0.5154, 1.9968)),
+        ("motive.csv", "device03", 722.1, (0.107, -0.2954, -0.088, 0.9453, 0.2216, 0.2454)),
+    ],
+)
+def test_the_first_pose_of_real_exports(shared, name, body, stamp_s, values):
+    table = ReferenceTable(shared / "data" / "references" / name)
+    found = table.bodies(np.zeros(1, np.int64))[body]
+    assert found.stamps_ns[0] / 1e9 == pytest.approx(stamp_s, abs=1e-5)
+    assert found.values[0, :6] == pytest.approx(values, abs=2e-4)
+
+
+@given(
+    st.text('0123456789.,; \n#e-"', max_size=80),
+    st.sampled_from([tum, euroc, motive]),
+    st.floats(0, 1),
+)
+def test_a_damaged_trajectory_is_read_or_refused(tmp_path, noise, write, place):
+    text = write([(START_NS + n * 10**7, MOUNT) for n in range(3)])
+    cut = round(place * len(text))
+    (tmp_path / "a.csv").write_text(text[:cut] + noise + text[cut + len(noise) :])
+    with suppress(InputError):
+        for body in ReferenceTable(tmp_path / "a.csv").bodies(np.zeros(1, np.int64)).values():
+            assert np.linalg.norm(body.values[:, :4], axis=1) == pytest.approx(1)

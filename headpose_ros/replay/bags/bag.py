@@ -61,10 +61,18 @@ class Bag:
     def decode(self, record: Record) -> Any:
         """Deserialise a record, with the bag's own definition of its type if there is one."""
         topic = record.topic
+        if not (topic.definition or topic.type in standard_typestore().types):
+            raise InputError(f"the bag does not define {topic.type}; record it as MCAP")
         with _decoding(topic):
             store = typestore_for(topic.type, topic.definition)
             if self._ros1:
-                return store.deserialize_ros1(record.data, topic.type)
+                try:
+                    return store.deserialize_ros1(record.data, topic.type)
+                except (SerdeError, AssertionError):
+                    if not topic.name.endswith("/image/data"):
+                        raise
+                    # The RealSense SDK appends a float that its own definition does not declare.
+                    return store.deserialize_ros1(record.data[:-4], topic.type)
             return store.deserialize_cdr(self.cdr(record), topic.type)
 
     def cdr(self, record: Record) -> bytes:

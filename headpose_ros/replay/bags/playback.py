@@ -8,9 +8,11 @@ import numpy as np
 from headpose_ros.datasets.video import DEFAULT_RATE_HZ
 from headpose_ros.errors import InputError
 from headpose_ros.messages import hri_faces, inputs
-from headpose_ros.messages.images import frame_of
+from headpose_ros.messages.decoder import ImageDecoder
+from headpose_ros.messages.images import IMAGE_TYPES, header_of
+from headpose_ros.messages.topics import depth_advice
 from headpose_ros.pipeline.pipeline import Pipeline
-from headpose_ros.pipeline.result import FrameResult
+from headpose_ros.pipeline.result import FrameResult, Picture
 from headpose_ros.replay.bags.bag import Bag
 from headpose_ros.replay.bags.salvage import Record
 from headpose_ros.replay.bags.topics import Topics, absolute, choose_topics
@@ -22,9 +24,14 @@ class BagRecording:
     def __init__(self, bag: Bag, wish: Topics, references: Collection[str]) -> None:
         self.bag: Bag = bag
         self.topics = choose_topics(bag, wish, [absolute(name, bag) for name in references])
-        self.count: int | None = bag.counts[self.topics.image]
-        first = bag.first(self.topics.image)
-        self.frame_id: str = first.header.frame_id if first else ""
+        image = self.topics.image
+        self.count: int | None = bag.counts[image]
+        first = bag.first(image)
+        self.frame_id = header_of(first)[1] if first else ""
+        self._wish = wish
+        self._feeds = {
+            getattr(self.topics, name): each.feed for name, each in inputs.INPUTS.items()
+        }
         self._skipped = Skipped("message")
         self._hri_faces = hri_faces.HriFaces()
 
@@ -38,27 +45,31 @@ class BagRecording:
         """An image's step is held until the next image, as detections for it may still come."""
         pipeline.image_topic = self.topics.image
         held: Step | None = None
-        for record in self.bag.records(self._names(pipeline)):
-            if record.topic.name == self.topics.image:
-                yield from filter(None, [held])
-                self._hri_faces.feed(pipeline)
-                held = self._step(pipeline, record)
-                continue
-            try:
+        for record, picture in self._arrivals(self._names(pipeline)):
+            if picture is None:
                 self._feed(pipeline, record)
-            except InputError as error:
-                self._skipped.add(error)
-            if held and held.frame and (better := pipeline.revisit()):
-                notices = [*held.result.notices, *better.notices]
-                held = held._replace(result=better._replace(notices=notices))
+                if held and held.frame and (better := pipeline.revisit()):
+                    notices = [*held.result.notices, *better.notices]
+                    held = held._replace(result=better._replace(notices=notices))
+                continue
+            yield from filter(None, [held])
+            if isinstance(picture, FrameResult):
+                held = Step(record.time_ns, None, picture)
+            else:
+                self._hri_faces.feed(pipeline)
+                stamp_ns, frame_id, frame = picture
+                held = Step(record.time_ns, frame, pipeline.process(frame, stamp_ns, frame_id))
         yield from filter(None, [held])
 
     def notes(self) -> list[str]:
-        return [*self.bag.damage, *self._skipped.notes()]
+        notes = [*self.bag.damage, *self._skipped.notes()]
+        if not (self.topics.depth or self._wish.depth):
+            notes.append(depth_advice(self.topics.image, self.bag.names_of(IMAGE_TYPES)))
+        return [note for note in notes if note]
 
     def _names(self, pipeline: Pipeline) -> set[str]:
         """The topics that the node would subscribe to."""
-        names = {*self.topics}
+        names = {self.topics.image, *self._feeds}
         if pipeline.needs_transforms:
             names.update(self.bag.names_of([inputs.TF_TYPE]))
         if pipeline.settings["ros4hri"] == "read":
@@ -67,27 +78,39 @@ class BagRecording:
             names.update([hri_faces.TRACKED, *self.bag.names_of([hri_faces.ROI_TYPE])])
         return names
 
-    def _step(self, pipeline: Pipeline, record: Record) -> Step:
-        header = record.time_ns, self.frame_id
-        try:
-            message = self.bag.decode(record)
-            header = inputs.stamp_ns(message.header), message.header.frame_id
-            frame = frame_of(message)
-        except InputError as error:
-            self._skipped.add(error)
-            return Step(record.time_ns, None, FrameResult(*header))
-        return Step(record.time_ns, frame, pipeline.process(frame, *header))
+    def _arrivals(self, names: set[str]) -> Iterator[tuple[Record, Picture | FrameResult | None]]:
+        """Each record with its picture, with an empty result if that is unusable, or with None.
+
+        Video may give a picture some packets late.
+        """
+        decoder, last = ImageDecoder(self.topics.image, named=bool(self._wish.image)), None
+        for record in self.bag.records(names):
+            if record.topic.name != self.topics.image:
+                yield record, None
+                continue
+            last, header = record, (record.time_ns, self.frame_id)
+            try:
+                message = self.bag.decode(record)
+                header = header_of(message)
+                yield from ((record, picture) for picture in decoder.decode(message))
+            except InputError as error:
+                self._skipped.add(error)
+                yield record, FrameResult(*header)
+        if last:
+            yield from ((last, picture) for picture in decoder.flush())
 
     def _feed(self, pipeline: Pipeline, record: Record) -> None:
-        name, message = record.topic.name, self.bag.decode(record)
-        if name == self.topics.camera_info:
-            inputs.feed_camera(pipeline, message)
-        elif name == self.topics.faces:
-            inputs.feed_faces(pipeline, message)
-        elif name == hri_faces.TRACKED:
-            self._hri_faces.track(set(message.ids[:MAX_FACES]))
-        elif record.topic.type == hri_faces.ROI_TYPE:
-            face = name.removeprefix(f"{hri_faces.FACES}/").removesuffix("/roi")
-            self._hri_faces.add_roi(face, message)
-        else:
-            inputs.feed_transforms(pipeline, message, static=name.endswith("tf_static"))
+        name = record.topic.name
+        try:
+            message = self.bag.decode(record)
+            if name in self._feeds:
+                self._feeds[name](pipeline, message)
+            elif name == hri_faces.TRACKED:
+                self._hri_faces.track(set(message.ids[:MAX_FACES]))
+            elif record.topic.type == hri_faces.ROI_TYPE:
+                face = name.removeprefix(f"{hri_faces.FACES}/").removesuffix("/roi")
+                self._hri_faces.add_roi(face, message)
+            else:
+                inputs.feed_transforms(pipeline, message, static=name.endswith("tf_static"))
+        except InputError as error:
+            self._skipped.add(error)

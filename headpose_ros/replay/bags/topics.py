@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from headpose_ros.errors import InputError
+from headpose_ros.messages.depth import DEPTH_TYPES
 from headpose_ros.messages.images import IMAGE_TYPES, is_depth
 from headpose_ros.messages.inputs import CAMERA_TYPE, FACE_TYPES
 from headpose_ros.messages.topics import (
     OWN_OUTPUTS,
+    aligned_depth,
     camera_info_beside,
     cameras,
     choose_camera,
+    depth_transports,
     transports,
 )
 
@@ -29,6 +32,7 @@ class Topics(NamedTuple):
     image: str = ""
     camera_info: str = ""
     faces: str = ""
+    depth: str = ""
 
 
 def choose_topics(bag: Bag, wish: Topics, not_inputs: Collection[str] = ()) -> Topics:
@@ -44,7 +48,7 @@ def choose_topics(bag: Bag, wish: Topics, not_inputs: Collection[str] = ()) -> T
         found = [name for name in bag.names_of(FACE_TYPES) if not name.endswith(OWN_OUTPUTS)]
         found = [name for name in found if name not in not_inputs]
         faces = _at_most_one(bag, found, "detection", "--faces TOPIC, or --faces none")
-    return Topics(image, info, faces)
+    return Topics(image, info, faces, _depth_of(bag, image, wish.depth))
 
 
 def absolute(name: str, bag: Bag) -> str:
@@ -52,17 +56,33 @@ def absolute(name: str, bag: Bag) -> str:
     return name if name in bag.topics else "/" + name.lstrip("/")
 
 
-def _named(bag: Bag, wish: str, types: Collection[str], option: str) -> str:
+def _named(
+    bag: Bag,
+    wish: str,
+    types: Collection[str],
+    option: str,
+    spellings: Callable[[str], list[str]] = transports,
+) -> str:
     if wish == "none" and option != "--image":
         return ""
-    candidates, name = bag.names_of(types), absolute(wish, bag)
-    for spelling in transports(name):
+    candidates = bag.names_of(types)
+    for spelling in spellings(absolute(wish, bag)):
         if spelling in candidates:
             return spelling
     raise InputError(
         f"{bag.path} has no such topic for {option} as {wish}; "
         f"its candidates: {bag.listing(candidates)}"
     )
+
+
+def _depth_of(bag: Bag, image: str, wish: str) -> str:
+    if not wish:
+        return aligned_depth(image, bag.names_of(DEPTH_TYPES))
+    depth = _named(bag, wish, DEPTH_TYPES, "--depth", depth_transports)
+    # Elsewhere the frames tell. These bags give every stream the same one.
+    if depth.endswith("/image/data") and "/Color_" in image:
+        raise InputError(f"the RealSense Viewer does not align {depth} with the colour image")
+    return depth
 
 
 def _only_camera(bag: Bag) -> str:

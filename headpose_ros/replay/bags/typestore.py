@@ -30,6 +30,18 @@ _HRI_MSGS = {
         "std_msgs/Header header, float32 xmin, float32 ymin, float32 xmax, float32 ymax, float32 c"
     ),
 }
+_FOXGLOVE = "builtin_interfaces/Time timestamp, string frame_id, uint8[] data, string format"
+_PACKAGES = {
+    "vision_msgs": _VISION_MSGS,
+    "hri_msgs": _HRI_MSGS,
+    "foxglove_msgs": {"CompressedImage": _FOXGLOVE, "CompressedVideo": _FOXGLOVE},
+    "ffmpeg_image_transport_msgs": {
+        "FFMPEGPacket": (
+            "std_msgs/Header header, int32 width, int32 height, string encoding, uint64 pts, "
+            "uint8 flags, bool is_bigendian, uint8[] data"
+        )
+    },
+}
 
 
 @cache
@@ -37,7 +49,7 @@ def standard_typestore() -> Typestore:
     """The types as they are from Humble on."""
     store = get_typestore(Stores.ROS2_JAZZY)
     added: dict[str, Any] = {}
-    for package, types in (("vision_msgs", _VISION_MSGS), ("hri_msgs", _HRI_MSGS)):
+    for package, types in _PACKAGES.items():
         for name, fields in types.items():
             added |= get_types_from_msg(fields.replace(", ", "\n"), f"{package}/msg/{name}")
     store.register(added)

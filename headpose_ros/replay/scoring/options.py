@@ -1,6 +1,8 @@
 """How a replay is to be scored. Apart from the verdict, since SciPy takes half a second to load."""
 
+import re
 from dataclasses import dataclass
+from pathlib import Path
 
 PARTS = ("camera", "head", "time")
 
@@ -17,3 +19,9 @@ class Scoring:
     @property
     def tolerance_ns(self) -> int:
         return round(self.tolerance_s * 1e9)
+
+
+def reference_file(source: str) -> tuple[Path, str] | None:
+    """The file and body of a reference given as FILE or FILE:BODY. None for a topic or frame."""
+    parts = re.fullmatch(r"(?is)(.*?\.(?:csv|tsv|txt|tum))(?::(.+))?", source)
+    return (Path(parts[1]), parts[2] or "") if parts else None

@@ -7,14 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from headpose_ros.arrays import Array
-from headpose_ros.datasets.tables import is_table
 from headpose_ros.errors import InputError
 from headpose_ros.messages.inputs import box_of, quaternion_of, stamp_ns, vector_of
 from headpose_ros.replay.bags.topics import absolute
+from headpose_ros.replay.scoring.options import reference_file
 from headpose_ros.replay.scoring.reference_table import ReferenceTable
 from headpose_ros.replay.scoring.tf_history import TfHistory
 from headpose_ros.replay.scoring.trajectory import NO_BOX, NO_POSITION, Samples, Trajectory
@@ -53,9 +52,11 @@ class ReferenceReader:
         self._bag, self._camera = bag, (camera_frame or image_frame).lstrip("/")
         self._camera_was_named = bool(camera_frame)
         self._bodies: dict[str, Trajectory] = {}
-        self._tables = [ReferenceTable(Path(each)) for each in sources if is_table(each)]
+        self._tables: list[ReferenceTable] = []
         for source in sources:
-            if not is_table(source):
+            if file := reference_file(source):
+                self._tables.append(ReferenceTable(*file, camera_frame))
+            else:
                 self._read_from_bag(source)
         kinds = {table.relative for table in self._tables} | {False for _ in self._bodies}
         if len(kinds) > 1:
@@ -66,7 +67,7 @@ class ReferenceReader:
         """`stamps_ns` are the images', which a table may go by."""
         bodies = dict(self._bodies)
         for table in self._tables:
-            prefix = f"{table.path.name} " if len(self._tables) > 1 else ""
+            prefix = f"{table.path.name} " if len({each.path for each in self._tables}) > 1 else ""
             bodies |= {prefix + name: body for name, body in table.bodies(stamps_ns).items()}
         return Reference(bodies, self._relative)
 
@@ -78,7 +79,9 @@ class ReferenceReader:
     def _read_from_bag(self, source: str) -> None:
         bag = self._bag
         if bag is None:
-            raise InputError(f"the reference of a video or folder is a CSV file, not {source}")
+            raise InputError(
+                f"the reference of a video or folder is a file (.csv, .txt), not {source}"
+            )
         topic, frame = absolute(source, bag), source.lstrip("/")
         if topic in bag.names_of(POSE_TYPES):
             bodies = self._read_topic(bag, topic)

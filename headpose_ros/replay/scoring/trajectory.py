@@ -59,6 +59,13 @@ class Trajectory:
         values[:, QUATERNION] /= np.linalg.norm(values[:, QUATERNION], axis=1, keepdims=True)
         return np.minimum(abs(since), abs(until)) <= tolerance_ns, values
 
+    def seen_from(self, other: "Trajectory") -> "Trajectory":
+        """These poses in the frame of another body of the same world, wherever both are known."""
+        if not (len(self.stamps_ns) and len(other.stamps_ns)):
+            return Trajectory(self.stamps_ns[:0], self.values[:0])
+        known, poses = other.at(self.stamps_ns, other.reach_ns)
+        return Trajectory(self.stamps_ns[known], composed(inverted(poses), self.values)[known])
+
 
 class Samples:
     """Gathers a trajectory."""

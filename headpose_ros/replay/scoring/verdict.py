@@ -120,7 +120,9 @@ def judge(
     if (matches < 0).all():
         matches = matching.match_by_rotation(estimates, truths, aligned.relative)
         if placed and (matches >= 0).any():
-            notes.append("no face is where the reference is, so they were matched by rotation")
+            notes.append(
+                "no face is where the reference is, so they were matched by rotation; see --align"
+            )
     found = matches >= 0
     comparison = Comparison(estimates, matches[found], truths.where(found), aligned.relative)
     pairs = _pairs(comparison, aligned)
