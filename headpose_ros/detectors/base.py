@@ -1,6 +1,6 @@
 """What a detector is, and the reduced picture that keeps its cost bounded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
 from typing import Protocol, TypeVar
 
@@ -12,10 +12,13 @@ from headpose_ros.geometry.boxes import Box, Window
 
 Region = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels: a non-empty rectangle inside the frame."""
+Placement = tuple[int, int, float, float]
+"""A picture's left and top in the frame, and the width and height of one of its pixels there."""
 
 MOST_PIXELS = 1920 * 1080
 """No search looks at more, whatever face it is asked for."""
 _USUAL_PIXELS = 320 * 240
+_ROUNDING = 1.05  # a reduced picture has whole pixels, so its scale is not quite the one asked for
 
 
 B = TypeVar("B", bound=Box)
@@ -44,7 +47,6 @@ class Proposal(Box):
 class Detector(Protocol):
     name: str
     """For diagnostics and reports."""
-    advice: str
 
     def detect(
         self,
@@ -62,7 +64,7 @@ class Detector(Protocol):
 
 
 class Thumbnail:
-    """A region in BGR, reduced until a face of `min_face` pixels has `legible` ones.
+    """A region in BGR or grey, reduced until a face of `min_face` pixels has `legible` ones.
 
     With no `min_face`, it is reduced as much as brings the whole frame down to `pixels`.
     """
@@ -74,6 +76,7 @@ class Thumbnail:
         min_face: float | None,
         legible: float,
         pixels: int = _USUAL_PIXELS,
+        grey: bool = False,
     ) -> None:
         left, top, right, bottom = region or (0, 0, frame.width, frame.height)
         across, down = right - left, bottom - top
@@ -81,12 +84,24 @@ class Thumbnail:
         scale = min(scale, 1.0, sqrt(MOST_PIXELS / (across * down)))
         width, height = max(1, round(across * scale)), max(1, round(down * scale))
         self._placement = left, top, across / width, down / height
-        self.bgr: Array = frame.bgr(left, top, right, bottom)
+        self.picture: Array = (frame.grey if grey else frame.bgr)(left, top, right, bottom)
         if scale < 0.5:
             # Sixteen source pixels for each of the result: enough against aliasing, at any size.
-            self.bgr = cv2.resize(self.bgr, (2 * width, 2 * height))
+            self.picture = cv2.resize(self.picture, (2 * width, 2 * height))
         if scale < 1:
-            self.bgr = cv2.resize(self.bgr, (width, height))
+            self.picture = cv2.resize(self.picture, (width, height))
+
+    def octaves(self, legible: float, max_face: float | None) -> Iterator[tuple[Array, Placement]]:
+        """The picture and its halvings, while a face of `legible` pixels fits and is sought."""
+        picture, (left, top, step_x, step_y) = self.picture, self._placement
+        while True:
+            yield picture, (left, top, step_x, step_y)
+            height, width = picture.shape[:2]
+            covered = 2 * legible * max(step_x, step_y) * _ROUNDING
+            if min(height, width) < 1.5 * legible or (max_face and covered >= max_face):
+                return
+            picture = cv2.resize(picture, (width // 2, height // 2))
+            step_x, step_y = step_x * width / (width // 2), step_y * height / (height // 2)
 
     def in_frame(self, boxes: Iterable[Sequence[float]]) -> list[Box]:
         """The thumbnail's boxes in the frame's pixels."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from headpose_ros.detectors.base import Detector
-from headpose_ros.detectors.fallback import FallbackDetector
+from headpose_ros.detectors.builtin import BuiltinDetector
 from headpose_ros.detectors.skin import SkinDetector
 from headpose_ros.detectors.yunet import YunetDetector
 from headpose_ros.errors import ModelError
@@ -13,7 +13,7 @@ from headpose_ros.files import PathLike, cache_dir
 
 PATH_VARIABLE = "HEADPOSE_DETECTOR_MODEL"
 DETECTORS: dict[str, Callable[[], Detector]] = {
-    "builtin": FallbackDetector,
+    "builtin": BuiltinDetector.load,
     "skin": SkinDetector,
 }
 """To add a detector, write a class that has the `Detector` protocol and name it here."""

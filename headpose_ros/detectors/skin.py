@@ -14,7 +14,6 @@ class SkinDetector:
     """Gives the largest region of skin first."""
 
     name = "skin"
-    advice = ""
 
     def detect(
         self,
@@ -24,5 +23,5 @@ class SkinDetector:
         max_face: float | None = None,
     ) -> list[Proposal]:
         thumbnail = Thumbnail(frame, region, min_face, _LEGIBLE, _WORKING_PIXELS)
-        boxes = thumbnail.in_frame(locate_heads(thumbnail.bgr, _MOST_REGIONS))
+        boxes = thumbnail.in_frame(locate_heads(thumbnail.picture, _MOST_REGIONS))
         return [Proposal.of(box, _SCORE) for box in boxes]

@@ -30,7 +30,6 @@ _MOST_OVERLAP = 0.3
 
 class YunetDetector:
     name = "yunet"
-    advice = ""
 
     def __init__(self, path: PathLike) -> None:
         self._networks: dict[tuple[int, int], Any] = {}
@@ -57,7 +56,7 @@ class YunetDetector:
         max_face: float | None = None,
     ) -> list[Proposal]:
         thumbnail = Thumbnail(frame, region, min_face, _LEGIBLE)
-        boxes, scores = self._candidates(thumbnail.bgr)
+        boxes, scores = self._candidates(thumbnail.picture)
         kept = cv2.dnn.NMSBoxes(boxes, scores, _LEAST_SCORE, _MOST_OVERLAP)
         boxes_in_frame = thumbnail.in_frame(boxes)
         return [Proposal.of(boxes_in_frame[index], scores[index]) for index in np.ravel(kept)]

@@ -77,11 +77,6 @@ class Pipeline:
         detector = self._tracker.detector
         return "topic" if detector is None or self._tracker.fed else detector.name
 
-    @property
-    def detector_advice(self) -> str:
-        detector = self._tracker.detector
-        return "" if detector is None or self._tracker.fed else detector.advice
-
     def process(self, frame: Frame, stamp_ns: int, frame_id: str) -> FrameResult:
         last, picture = self._last, Picture(stamp_ns, frame_id, frame)
         if last.camera and frame_id != last.frame_id:  # another camera

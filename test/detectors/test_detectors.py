@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from skimage.data import astronaut
 
-from headpose_ros.detectors.fallback import FallbackDetector
 from headpose_ros.detectors.load import PATH_VARIABLE, cached_yunet, load_detector
 from headpose_ros.detectors.skin import SkinDetector
 from headpose_ros.detectors.yunet import YunetDetector
@@ -31,11 +30,11 @@ def assert_finds(boxes, faces, overlap=0.5):
         assert max((iou(box, face) for box in boxes), default=0) > overlap
 
 
-@pytest.fixture(params=["yunet", "fallback"])
+@pytest.fixture(params=["yunet", "builtin"])
 def detector(request):
     if request.param == "yunet":
         return YunetDetector(request.getfixturevalue("yunet"))
-    return FallbackDetector()
+    return load_detector("builtin")
 
 
 @pytest.fixture
@@ -53,7 +52,7 @@ def test_the_portrait_s_face_comes_first(detector, grey):
 @pytest.mark.parametrize(("width", "height"), [(320, 240), (1280, 720), (3840, 2160), (481, 641)])
 def test_boxes_are_in_the_frame_s_pixels(detector, width, height):
     frame, faces = scene(width, height, width // 6, [(0, 0), (width // 2, height // 6)])
-    assert_finds(detector.detect(frame), faces, 0.7 if detector.name == "yunet" else 0.35)
+    assert_finds(detector.detect(frame), faces, 0.7)
 
 
 def test_a_region_hides_the_other_faces(detector):
@@ -99,15 +98,16 @@ def test_yunet_answers_the_same_after_other_sizes(yunet):
     assert detector.detect(frame) == first
 
 
-def test_the_fallback_finds_profiles_by_their_skin(shared):
+@pytest.mark.parametrize("name", ["builtin", "skin"])
+def test_a_profile_is_found(shared, name):
     path = next((shared / "data" / "pointing04" / "Person04").glob("*+0+90.jpg"))
     x, y, *_ = map(int, path.with_suffix(".txt").read_text().split()[-4:])
-    boxes = FallbackDetector().detect(ArrayFrame(cv2.imread(str(path))))
+    boxes = load_detector(name).detect(ArrayFrame(cv2.imread(str(path))))
     assert any(0 < x - box.x < box.width and 0 < y - box.y < box.height for box in boxes)
 
 
-def test_without_a_file_the_fallback_says_how_to_get_one(bare_machine):
-    assert "headpose fetch-detector" in load_detector().advice
+def test_with_no_setting_the_shipped_detector_is_used(bare_machine):
+    assert load_detector().name == "builtin"
 
 
 def test_the_argument_beats_the_variable_which_beats_the_cache(bare_machine, yunet, monkeypatch):
@@ -117,7 +117,7 @@ def test_the_argument_beats_the_variable_which_beats_the_cache(bare_machine, yun
     monkeypatch.setenv(PATH_VARIABLE, "absent.onnx")
     with pytest.raises(ModelError, match=r"absent\.onnx"):
         load_detector()
-    assert load_detector(yunet).advice == ""
+    assert load_detector(yunet).name == "yunet"
 
 
 @pytest.mark.parametrize("kept", [0, 10, 100_000])
@@ -135,7 +135,7 @@ def test_another_network_is_refused(shared):
 def test_a_name_beats_the_variable(monkeypatch):
     monkeypatch.setenv(PATH_VARIABLE, "skin")
     assert load_detector("auto").name == load_detector("").name == "skin"
-    assert load_detector("builtin").name != "skin"
+    assert load_detector("builtin").name == "builtin"
 
 
 @pytest.mark.parametrize(

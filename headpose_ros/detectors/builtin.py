@@ -1,0 +1,143 @@
+"""The detector that ships in the package: a cascade of two small networks.
+
+The proposer slides over each octave of an image pyramid. Each place that it picks is cut from the
+frame, set upright and shown to the larger verifier, which scores it and refines its box.
+"""
+
+from math import atan2, cos, exp, log, remainder, sin, sqrt, tanh, tau
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from headpose_ros.arrays import OneBlasThread
+from headpose_ros.detectors.base import Proposal, Region, Thumbnail, without_repeats
+from headpose_ros.detectors.network import Layer, Network, log_grey, standardised
+from headpose_ros.estimators.model_file import read_model, shipped_model, write_model
+from headpose_ros.features.frame import Frame
+from headpose_ros.features.patch import cut_patches
+from headpose_ros.files import PathLike
+from headpose_ros.geometry.boxes import Window
+
+LEGIBLE = 12
+"""Each level of the pyramid is searched for faces from this many pixels wide to twice as many."""
+LEVEL_SIDE = 19.0
+"""The side of the square window that the proposer's answers refer to, in a level's pixels."""
+MARGIN = 1.7
+"""The verifier sees this many sides of a window."""
+LEAST_PROPOSED, LEAST_VERIFIED = 0.5, 0.3
+_ASPECT = 0.8  # of a face's box, which has the area of its square window
+_USUAL_PIXELS = 480 * 270  # so that the default search starts at 18 px in 640x480, and 32 in 720p
+_MOST_OVERLAP = 0.35
+_MOST_CANDIDATES = 512
+_BATCH = 16  # patches, whose maps then stay in the processor's cache
+_KIND = "detector"
+
+
+class BuiltinDetector:
+    name = "builtin"
+
+    def __init__(self, proposer: Network, verifier: Network) -> None:
+        self.proposer, self.verifier = proposer, verifier
+
+    @classmethod
+    def load(cls, path: PathLike | None = None) -> "BuiltinDetector":
+        """By default the shipped weights."""
+        with read_model(path or shipped_model(_KIND), _KIND) as (strides, arrays):
+            values = {key: array.astype(np.float32) for key, array in arrays.items()}
+            networks = {
+                name: Network(
+                    [
+                        Layer(values[f"{name}.{index}"], values[f"{name}.{index}.bias"], stride)
+                        for index, stride in enumerate(strides[name])
+                    ]
+                )
+                for name in strides
+            }
+            return cls(**networks)
+
+    def save(self, path: PathLike, overwrite: bool = True) -> None:
+        strides, arrays = {}, {}
+        for name, network in (("proposer", self.proposer), ("verifier", self.verifier)):
+            strides[name] = [layer.stride for layer in network.layers]
+            for index, layer in enumerate(network.layers):
+                arrays[f"{name}.{index}"] = layer.weights.astype(np.float16)
+                arrays[f"{name}.{index}.bias"] = layer.bias
+        write_model(path, _KIND, strides, arrays, overwrite)
+
+    def detect(
+        self,
+        frame: Frame,
+        region: Region | None = None,
+        min_face: float | None = None,
+        max_face: float | None = None,
+    ) -> list[Proposal]:
+        thumbnail = Thumbnail(frame, region, min_face, LEGIBLE, _USUAL_PIXELS, grey=True)
+        with OneBlasThread():
+            hits = propose(self.proposer, thumbnail, max_face)
+            windows = [hit.window for hit in hits[:_MOST_CANDIDATES]]
+            faces = [
+                face
+                for start in range(0, len(windows), _BATCH)
+                for face in self._verify(frame, windows[start : start + _BATCH])
+            ]
+        return without_repeats(sorted(faces, key=lambda face: -face.score))
+
+    def _verify(self, frame: Frame, windows: list[Window]) -> list[Proposal]:
+        patches = cut_patches(frame, windows, self.verifier.field, MARGIN)
+        answers = self.verifier(standardised(patches))[:, 0, 0]
+        faces = []
+        for window, answer in zip(windows, answers.tolist(), strict=True):
+            if (score := _score(answer)) >= LEAST_VERIFIED:
+                x, y, side, _, angle = _corrected(window, answer)
+                box = Window(x, y, side * sqrt(_ASPECT), side / sqrt(_ASPECT)).box
+                faces.append(Proposal.of(box, score, angle))
+        return faces
+
+
+class Hit(NamedTuple):
+    """Where the proposer looked, and the square window of the face that it saw there."""
+
+    cell: Window
+    window: Window
+    score: float
+
+
+def propose(
+    proposer: Network,
+    thumbnail: Thumbnail,
+    max_face: float | None = None,
+    least_score: float = LEAST_PROPOSED,
+) -> list[Hit]:
+    """The places in the frame that may hold a face, the likeliest first."""
+    hits, stride = [], proposer.stride
+    rim = (proposer.field - stride) // 2  # puts each answer in the middle of a cell of the level
+    for level, (left, top, step_x, step_y) in thumbnail.octaves(LEGIBLE, max_face):
+        below, beside = (rim + -side % stride for side in level.shape)
+        padded = cv2.copyMakeBorder(level, rim, below, rim, beside, cv2.BORDER_REPLICATE)
+        grid = proposer(log_grey(padded)[None])[0]
+        side = LEVEL_SIDE * sqrt(step_x * step_y)
+        for row, column in np.argwhere(grid[..., 0] > _log_odds(least_score)).tolist():
+            x, y = left + (column + 0.5) * stride * step_x, top + (row + 0.5) * stride * step_y
+            cell, answer = Window(x, y, side, side), grid[row, column].tolist()
+            hits.append(Hit(cell, _corrected(cell, answer), _score(answer)))
+    boxes, scores = [hit.window.box for hit in hits], [hit.score for hit in hits]
+    return [hits[index] for index in np.ravel(cv2.dnn.NMSBoxes(boxes, scores, 0, _MOST_OVERLAP))]
+
+
+def _log_odds(score: float) -> float:
+    return log(score / (1 - score))
+
+
+def _score(answer: list[float]) -> float:
+    return 0.5 + 0.5 * tanh(answer[0] / 2)  # the logistic function, in a form that cannot overflow
+
+
+def _corrected(window: Window, answer: list[float]) -> Window:
+    """The face's window, from a network's answer about this one."""
+    x, y, side, _, angle = window
+    _, across, down, log_size, turn_cos, turn_sin = answer
+    x += side * (across * cos(angle) + down * sin(angle))
+    y += side * (down * cos(angle) - across * sin(angle))
+    side *= exp(log_size)
+    return Window(x, y, side, side, remainder(angle + atan2(turn_sin, turn_cos), tau))
