@@ -1,6 +1,8 @@
 """The recipe's parts that need no teacher, on drawn faces whose labels are exact."""
 
+from dataclasses import fields, replace
 from random import Random
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -13,13 +15,15 @@ from headpose_ros.features.frame import ArrayFrame
 from headpose_ros.features.hog import HogSettings
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.lab.recipe import clutter
+from headpose_ros.lab.recipe.augmentation import Augmenter
 from headpose_ros.lab.recipe.canonical import CanonicalFace
 from headpose_ros.lab.recipe.faces import SIDE_M, SIDE_PX, SIZE, Faces, mirrored, to_rotations
 from headpose_ros.lab.recipe.material import kept
-from headpose_ros.lab.recipe.samples import Misplacement, Sampler
+from headpose_ros.lab.recipe.plan import Plan
+from headpose_ros.lab.recipe.samples import Misplacement, Sampler, balanced
 from headpose_ros.lab.recipe.self_training import relabelled
 from headpose_ros.lab.recipe.stages import StagePlan, collect, fit_stage, with_midpoint
-from headpose_ros.lab.recipe.staging import Studio
+from headpose_ros.lab.recipe.steps import Recipe
 from headpose_ros.lab.recipe.teacher_bias import TeacherBias
 
 FEATURES = np.array([(20, -13, 10), (20, 13, 10), (34, 0, -2), (22, -7, -18), (22, 7, -18)])
@@ -38,36 +42,44 @@ def drawn(count, seed):
 
 
 @pytest.fixture(scope="module")
-def studio_and_model():
+def trained():
+    """The augmenter, and a model of one stage: refined, and as EM left it."""
     faces, random = drawn(500, 0), np.random.default_rng(0)
-    studio = Studio(np.array([clutter.scene(random, faces.pictures) for _ in range(60)]), 0)
-    plan = StagePlan(HogSettings(32, (8,), 8, 0), 1.2, ERROR, 6000, 1, 96, 32, 8, 60, 1e-2)
-    source = Sampler(faces, np.ones(len(faces)), studio).patches(32, plan.margin, ERROR, 0.2)
-    return studio, GllimModel((fit_stage(plan, collect(plan, source), 0),))
+    augmenter = Augmenter([clutter.scene(random, faces.pictures) for _ in range(60)], 0)
+    plan = StagePlan(HogSettings(32, (8,), 8, 0), 1.2, ERROR, 12000, 1, 96, 32, 8, 30, 1e-2)
+    source = Sampler(faces, np.ones(len(faces)), augmenter).batches(ERROR, 0.2)
+    stages = fit_stage(plan, collect(plan, source), 0)
+    return augmenter, *(GllimModel((stage,)) for stage in stages)
 
 
-def test_a_stage_learns_poses_and_tells_faces_from_the_rest(studio_and_model):
-    studio, model = studio_and_model
-    faces, window = drawn(60, 1), Window(SIZE / 2, SIZE / 2, SIDE_PX, SIDE_PX)
-    starts = [ERROR.apply(window._replace(angle=pose[2]), Random(0)) for pose in faces.poses]
-    found = [model.read(ArrayFrame(studio.face(faces, i)), [starts[i]])[0] for i in range(60)]
-    others = [model.read(ArrayFrame(studio.no_face()), [window])[0] for _ in range(60)]
-    assert np.degrees(np.median(np.abs([r.pose for r in found] - faces.poses))) < 4
+def test_a_stage_learns_poses_and_tells_faces_from_the_rest(trained):
+    augmenter, model, em_only = trained
+    faces = drawn(60, 1)
+    shots = [augmenter.face(faces, index) for index in range(60)]
+    truth = np.array([(*shot.swing, shot.head.angle) for shot in shots])
+    found, by_em = (
+        [each.read(frame, [ERROR.apply(head, Random(0))])[0] for frame, head, _ in shots]
+        for each in (model, em_only)
+    )
+    scenes = [augmenter.no_face() for _ in range(60)]
+    others = [model.read(frame, [window])[0] for frame, window in scenes]
+    assert np.degrees(np.median(np.abs([r.pose for r in found] - truth))) < 4
+    assert np.degrees(np.median(np.abs([r.pose for r in by_em] - truth))) < 6
     assert np.median([r.face_score for r in found]) > 0.9
     assert np.median([r.face_score for r in others]) < 0.3
 
 
-def test_a_mirrored_patch_gives_exactly_the_mirrored_answer(studio_and_model):
-    studio, model = studio_and_model
-    picture = cv2.resize(studio.face(drawn(1, 2), 0), (48, 48), interpolation=cv2.INTER_AREA)
+def test_a_mirrored_patch_gives_exactly_the_mirrored_answer(trained):
+    _, model, _ = trained
+    picture = cv2.resize(drawn(1, 2).pictures[0], (48, 48), interpolation=cv2.INTER_AREA)
     window = Window(24, 24, 32 / 1.2, 32 / 1.2)
     plain, flipped = (model.read(ArrayFrame(p), [window])[0] for p in (picture, picture[:, ::-1]))
     assert flipped.pose == pytest.approx(mirrored(np.array(plain.pose)), abs=1e-3)
     assert flipped.window.x - 24 == pytest.approx(24 - plain.window.x, abs=1e-2)
 
 
-def test_self_training_fills_in_faces_and_leaves_the_rest_unknown(studio_and_model):
-    _, model = studio_and_model
+def test_self_training_fills_in_faces_and_leaves_the_rest_unknown(trained):
+    _, model, _ = trained
     faces = drawn(40, 3)
     truth = faces.poses.copy()
     faces.pictures[faces.pictures == 0] = 90
@@ -78,11 +90,11 @@ def test_self_training_fills_in_faces_and_leaves_the_rest_unknown(studio_and_mod
     assert np.degrees(np.abs(poses[1:] - truth[1:]).mean()) < 4
 
 
-def test_the_midpoint_moves_the_score_alone(studio_and_model):
-    _, model = studio_and_model
+def test_the_midpoint_moves_the_score_alone(trained):
+    _, model, _ = trained
     frame, window = ArrayFrame(np.full((SIZE, SIZE), 90, np.uint8)), Window(70, 70, 60, 60)
     (before,) = model.read(frame, [window])
-    (after,) = with_midpoint(model, np.array([before.face_score])).read(frame, [window])
+    (after,) = with_midpoint(model, before.face_score).read(frame, [window])
     assert (after.face_score, after.pose) == (pytest.approx(0.5, abs=1e-3), before.pose)
 
 
@@ -108,7 +120,24 @@ def test_a_finished_step_is_not_done_again(tmp_path):
     assert kept(tmp_path / "step.npz", pytest.fail)["values"].tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("name", [field.name for field in fields(Plan)])
+def test_a_stage_is_made_anew_when_any_part_of_the_plan_changes(name, tmp_path):
+    value = getattr(Plan(), name)
+    other = (replace(value[0], rank=8), *value[1:]) if isinstance(value, tuple) else value / 2
+    plans, material = (Plan(), Plan(), Plan(**{name: other})), SimpleNamespace(seeded=tmp_path)
+    first, same, changed = (Recipe(material, plan).stage_file(2, False) for plan in plans)
+    assert first == same != changed
+
+
+def test_rare_poses_and_rare_ages_are_drawn_more_often():
+    poses, ages = np.zeros((1000, 3)), np.full(1000, "20-29")
+    poses[0, 1], ages[1] = 1.2, "60-69"
+    rare_pose, rare_age, common = balanced(poses, ages)[:3]
+    assert min(rare_pose, rare_age) > 2 * common
+
+
 def test_a_missing_source_is_named_before_any_work(tmp_path, capsys):
-    sources = [f"--{name}={tmp_path}" for name in ("fairface", "pointing04", "ict", "canonical")]
+    names = ("fairface", "pointing04", "ict", "canonical", "scenes", "yunet")
+    sources = [f"--{name}={tmp_path}" for name in names]
     assert main(["recipe", str(tmp_path / "out"), *sources]) == 1
     assert "has no fair_face/train" in capsys.readouterr().err

@@ -49,9 +49,14 @@ def narrowed(mapping: InverseGllim, features: Array, rank: int, extra: int = 0) 
     )
 
 
-def gradients(mapping: InverseGllim, features: Array, rows: Array, loss: Loss) -> list[Array]:
-    """Of the batch's mean loss, in a narrowed mapping's projection, weights and bias."""
-    inputs = features @ np.asarray(mapping.projection)
+def gradients(
+    mapping: InverseGllim, features: Array, rows: Array, loss: Loss, gains: "Array | float" = 1.0
+) -> list[Array]:
+    """Of the batch's mean loss, in a narrowed mapping's projection, weights and bias.
+
+    `gains` (n, R) multiply the projected features, for dropout.
+    """
+    inputs = features @ np.asarray(mapping.projection) * gains
     outputs = (inputs @ mapping.weights).reshape(-1, *mapping.bias.shape)
     outputs += mapping.bias
     shares, means = softmax(outputs[:, 0]), outputs[:, 1:]
@@ -62,7 +67,7 @@ def gradients(mapping: InverseGllim, features: Array, rows: Array, loss: Loss) -
     outputs[:, 0] = shares * gain
     np.multiply(pull[..., None], shares[:, None], outputs[:, 1:])
     flat = outputs.reshape(len(rows), -1)
-    return [features.T @ (flat @ mapping.weights.T), inputs.T @ flat, outputs.sum(0)]
+    return [features.T @ (flat @ mapping.weights.T * gains), inputs.T @ flat, outputs.sum(0)]
 
 
 def refine(
@@ -73,12 +78,14 @@ def refine(
     epochs: float = 10,
     rate: float = 2e-3,
     decay: float = 0.05,
+    dropout: float = 0.0,
     batch: int = 512,
     tie: Callable[[list[Array]], list[Array]] = list,
     seed: int = 0,
 ) -> InverseGllim:
     """Adam with weight decay, on a narrowed mapping of features and responses of unit size.
 
+    `dropout` is the share of the projected features that each sample goes without.
     `tie` projects the three arrays of `gradients` onto a constraint that the mapping must keep.
     """
     values = tie([np.array(start.projection), start.weights.copy(), start.bias.copy()])
@@ -92,7 +99,9 @@ def refine(
             order = random.permutation(len(features))
         rows, order = order[:batch], order[batch:]
         pace = rate * min(step / 200, 1 - step / (steps + 1))
-        slopes = tie(gradients(mapping, features[rows].astype(np.float32), rows, loss))
+        kept = random.random((len(rows), len(start.weights)), np.float32) >= dropout
+        gains = kept / np.float32(1 - dropout)
+        slopes = tie(gradients(mapping, features[rows].astype(np.float32), rows, loss, gains))
         for value, slope, (first, second) in zip(values, slopes, moments, strict=True):
             first += 0.1 * (slope - first + 1e-15)
             second += 0.01 * (slope * slope - second + 1e-16)

@@ -1,65 +1,63 @@
-"""Measure a GLLiM model on FairFace's held-out faces, and on pictures that training never saw."""
+"""Measure a GLLiM model on FairFace's held-out faces, and on scenes that training never saw."""
 
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
+import cv2
 import numpy as np
-from skimage import data
 
 from headpose_ros.arrays import Array
-from headpose_ros.datasets.tables import read_table
-from headpose_ros.estimators.correction import GllimModel
-from headpose_ros.features.frame import ArrayFrame
+from headpose_ros.estimators.correction import DEFAULT_TOLERANCE, GllimModel
+from headpose_ros.estimators.measurement import Measurement
+from headpose_ros.estimators.search import search
+from headpose_ros.features.frame import ArrayFrame, Frame
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.lab.recipe.faces import Faces, to_rotations
 
-_PICTURES = ("brick", "grass", "gravel", "coffee", "rocket", "coins", "text", "page", "moon")
-_BOXES_A_PICTURE = 300
-_GROUPINGS = ("race", "gender", "age")
-# A spreadsheet has made dates of two of the age bands in some copies of the labels.
-_AGES = {"03-Sep": "3-9", "Oct-19": "10-19"}
+_BOXES_A_SCENE = 60
+_EXPOSURES = {"full": 1.0, "a tenth": 0.1}
 
 
-class HeldOut(NamedTuple):
-    errors_deg: Array
-    """Of the rotation, against the teacher."""
-    scores: Array
+def _found(model: GllimModel, frame: Frame, windows: list[Window]) -> list[Measurement]:
+    return search(model, frame, windows, model.iterations, DEFAULT_TOLERANCE)
 
 
-def held_out(model: GllimModel, faces: Faces) -> HeldOut:
-    """From upright boxes on photographs with known poses."""
-    readings = []
-    for index in range(len(faces)):
-        frame, window = faces.framed(index)
-        readings += model.correct(frame, [window])
-    turns = to_rotations(np.array([reading.pose for reading in readings]))
-    errors = (turns.inv() * to_rotations(faces.poses)).magnitude()
-    return HeldOut(np.degrees(errors), np.array([reading.face_score for reading in readings]))
+def of_faces(model: GllimModel, faces: Faces, groups: Mapping[str, Array]) -> dict[str, Any]:
+    """For each exposure and group: the share that passes, and the error against the teacher.
+
+    All faces count for the first, and those that the teacher could label for the second.
+    """
+    members = {"all": np.ones(len(faces), bool)}
+    for grouping, names in groups.items():
+        members |= {f"{grouping} {name}": names == name for name in np.unique(names)}
+    known, findings = np.isfinite(faces.poses[:, 0]), {}
+    for exposure, gain in _EXPOSURES.items():
+        dimmed = cv2.convertScaleAbs(faces.pictures.reshape(len(faces), -1), alpha=gain)
+        shown = replace(faces, pictures=dimmed.reshape(faces.pictures.shape))
+        framed = map(shown.framed, range(len(faces)))
+        found = [_found(model, frame, [window])[0] for frame, window in framed]
+        passes = np.array([each.face_score >= 0.5 for each in found])
+        turns = to_rotations(np.array([each.pose for each in found])[known])
+        errors = np.degrees((turns.inv() * to_rotations(faces.poses[known])).magnitude())
+        findings[f"{exposure} exposure"] = {
+            name: {
+                "faces": int(rows.sum()),
+                "passing": float(passes[rows].mean()),
+                "error_deg": float(errors[rows[known]].mean()),
+            }
+            for name, rows in members.items()
+        }
+    return findings
 
 
-def by_group(errors_deg: Array, paths: list[Path], labels: Path) -> dict[str, tuple[int, float]]:
-    """The count and mean error in each of the groups that FairFace's authors labelled."""
-    row_of = {path.name: row for row, path in enumerate(paths)}
-    groups: dict[str, list[int]] = {}
-    for record in read_table(labels, texts=("file", *_GROUPINGS)):
-        name = Path(record.texts["file"]).name
-        if name in row_of:
-            for column in _GROUPINGS:
-                group = record.texts[column]
-                groups.setdefault(f"{column} {_AGES.get(group, group)}", []).append(row_of[name])
-    return {
-        name: (len(rows), float(errors_deg[rows].mean())) for name, rows in sorted(groups.items())
-    }
-
-
-def scores_of_other_things(model: GllimModel, seed: int) -> Array:
-    """Of random boxes on scikit-image's photographs of things, after box correction."""
+def scores_of_scenes(model: GllimModel, scenes: Sequence[Array], seed: int) -> Array:
+    """Of random boxes on pictures with no face, after the whole search."""
     random, scores = np.random.default_rng(seed), []
-    for name in _PICTURES:
-        frame = ArrayFrame(getattr(data, name)())
+    for frame in map(ArrayFrame, scenes):
         size = np.array([frame.width, frame.height])
-        sides = random.uniform(30, min(160, *size), (_BOXES_A_PICTURE, 1))
+        sides = random.uniform(24, min(160, *size), (_BOXES_A_SCENE, 1))
         centres = random.uniform(sides / 2, size - sides / 2)
         windows = [Window(*row) for row in np.hstack([centres, sides, sides]).tolist()]
-        scores += [reading.face_score for reading in model.correct(frame, windows)]
+        scores += [each.face_score for each in _found(model, frame, windows)]
     return np.array(scores)

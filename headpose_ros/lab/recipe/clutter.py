@@ -1,5 +1,6 @@
-"""Made-up backgrounds, and things in front of a face."""
+"""Made-up backgrounds and hands."""
 
+from math import cos, pi, sin
 from random import Random
 
 import cv2
@@ -64,74 +65,21 @@ def scene(random: np.random.Generator, photos: Array) -> Array:
 
 
 def hand(picture: Array, random: Random, x: float, y: float, length: float, grey: float) -> None:
-    """A palm at (x, y) with its fingers, in place."""
-    heading, spread = random.uniform(0, 2 * np.pi), random.uniform(0.12, 0.35)
-    cv2.circle(picture, (int(x), int(y)), int(length * 0.27), grey, -1, cv2.LINE_AA)
-    for finger in range(random.randint(1, 5)):
-        angle = heading + spread * (finger - 2)
-        way = np.array([np.cos(angle), np.sin(angle)])
-        base, tip = [
-            tuple(((x, y) + way * length * reach).astype(int).tolist())
-            for reach in (0.2, random.uniform(0.45, 0.75))
-        ]
-        width = max(int(length * 0.1), 1)
-        cv2.line(picture, base, tip, grey * 0.65, width + 1, cv2.LINE_AA)
-        cv2.line(picture, base, tip, grey * random.uniform(0.9, 1.1), width, cv2.LINE_AA)
+    """A forearm, a palm at (x, y), and fingers that are straight or curled, in place."""
+    heading, spread = random.gauss(-pi / 2, 1.2), random.uniform(0.0, 0.25)
+    along = complex(cos(heading), sin(heading)) * length
 
+    def limb(start: complex, end: complex, width: float) -> None:
+        ends = [(int(x + (p * along).real), int(y + (p * along).imag)) for p in (start, end)]
+        thickness = max(int(width * length), 1)
+        cv2.line(picture, *ends, grey * random.uniform(0.5, 0.9), thickness + 2)
+        cv2.line(picture, *ends, grey * random.uniform(0.9, 1.1), thickness)
 
-def slab(random: Random, x: float, y: float, side: float) -> Array:
-    """The corners of something before a face: a scarf, a brim or a door frame, or a small thing."""
-    if random.random() < 0.4:
-        across, down = random.uniform(-0.5, 0.5), random.uniform(-0.5, 0.5)
-        sides, angle = (random.uniform(0.15, 0.6), random.uniform(0.3, 1)), random.uniform(0, 180)
-    else:  # from one side, and mostly from below
-        angle = random.choice((90, 90, 90, 270, 0, 180)) + random.gauss(0, 8)
-        sides = (random.uniform(0.35, 1), random.uniform(0.6, 1.6))
-        reach = random.uniform(-0.05, 0.3) + sides[0] / 2
-        across, down = reach * np.cos(np.radians(angle)), reach * np.sin(np.radians(angle))
-    centre = (x + side * across, y + side * down)
-    return cv2.boxPoints((centre, (side * sides[0], side * sides[1]), angle)).astype(np.int32)
-
-
-_MASK = np.array(
-    [
-        *[(0.05, 0.0, 0.018), (0.058, 0.0, -0.01), (0.045, 0.0, -0.06), (0.025, 0.0, -0.095)],
-        *[(0.02, side * 0.045, 0.002) for side in (-1, 1)],
-        *[(-0.01, side * 0.066, -0.005) for side in (-1, 1)],
-        *[(-0.012, side * 0.058, -0.055) for side in (-1, 1)],
-        *[(0.01, side * 0.03, -0.088) for side in (-1, 1)],
-    ]
-)
-_RING = np.linspace(0, 2 * np.pi, 12, endpoint=False)
-
-
-def face_mask(picture: Array, random: Random, project: Array) -> None:
-    """A cloth over nose and mouth. `project` (4, 2) takes the face's points to pixels."""
-    corners = _MASK + np.array([0, 0, random.uniform(-0.012, 0.002)])
-    outline = cv2.convexHull(_pixels(corners, project))
-    cv2.fillConvexPoly(picture, outline, random.uniform(10, 250), cv2.LINE_AA, 3)
-
-
-def glasses(picture: Array, random: Random, project: Array, yaw: float) -> None:
-    """Spectacles or sunglasses, less the side that the head hides."""
-    wide, tall = random.uniform(0.024, 0.03), random.uniform(0.014, 0.024)
-    grey, width = random.uniform(0, 90), random.randint(1, 2)
-    dark, squareness = random.random() < 0.4, random.uniform(0.5, 1)
-    across, up = [np.sign(v) * np.abs(v) ** squareness for v in (np.cos(_RING), np.sin(_RING))]
-    for side in (-1, 1):
-        if side * yaw > 1.0:
-            continue
-        y = side * (0.035 + wide * across)
-        rim = _pixels(np.column_stack([0.042 - 3 * y * y, y, 0.026 + tall * up]), project)
-        if dark:
-            cv2.fillConvexPoly(picture, rim, grey * 0.6, cv2.LINE_AA, 3)
-        lines = [rim, _pixels(np.array([(0.042, side * 0.01, 0.033), (0.044, 0, 0.034)]), project)]
-        if side * yaw < 0.05:
-            arm = np.array([(0.03, side * (0.035 + wide), 0.034), (-0.06, side * 0.078, 0.028)])
-            lines.append(_pixels(arm, project))
-        cv2.polylines(picture, lines, True, grey, width, cv2.LINE_AA, 3)
-
-
-def _pixels(points: Array, project: Array) -> Array:
-    """In eighths of a pixel, for OpenCV's drawing."""
-    return ((points @ project[:3] + project[3]) * 8).astype(np.int32)
+    limb(-0.2, complex(-1.5, random.gauss(0, 0.4)), 0.34)
+    limb(-0.08, 0.08, 0.48)
+    limb(-0.1, complex(0.2, random.choice((-1, 1)) * random.uniform(0.2, 0.45)), 0.12)
+    curled = random.random()
+    for finger in (-1.5, -0.5, 0.5, 1.5):
+        reach = 0.12 if random.random() < curled**2 else random.uniform(0.35, 0.5)
+        knuckle = complex(0.22, 0.12 * finger)
+        limb(knuckle, knuckle + reach * complex(1, spread * finger), 0.1)

@@ -42,11 +42,11 @@ class Faces:
         return Faces(**{name: array[rows] for name, array in vars(self).items()})
 
     def framed(self, index: int) -> tuple[ArrayFrame, Window]:
-        """A photograph whose edges repeat beyond its extent, and its box, set upright."""
+        """A photograph as far as it goes, and its box, set upright."""
         left, top, right, bottom = self.extents[index].tolist()
         x, y, side = self.boxes[index].tolist()
         held = self.pictures[index, top:bottom, left:right]
-        return ArrayFrame(np.pad(held, ((top, 0), (left, 0)), "edge")), Window(x, y, side, side)
+        return ArrayFrame(held), Window(x - left, y - top, side, side)
 
     @classmethod
     def join(cls, parts: Sequence["Faces"]) -> "Faces":

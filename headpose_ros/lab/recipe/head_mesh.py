@@ -143,6 +143,8 @@ class HeadMesh:
         heights = _HAIRLINE_Z + random.normal(0, 0.007, len(_HAIRLINE_Z))
         if style < 0.4:  # over the ears
             heights[: random.integers(4, 7)] = random.uniform(-0.2, -0.02)
+        if random.random() < 0.25:  # a fringe or a cap
+            heights[-2:] -= random.uniform(0.01, 0.035)
         depth = (z - np.interp(x, _HAIRLINE_X, heights)) * 100
         if style > 0.94:  # bald
             return np.full(len(x), -9.0), points
@@ -150,7 +152,9 @@ class HeadMesh:
         outward[:, 2] = np.maximum(outward[:, 2] - 0.03, 0)
         radius = np.linalg.norm(outward, axis=1)
         hanging = np.maximum(0.08 - radius, 0) * (style < 0.4)
-        thickness = _ramp(depth, 0, 2.5) * (random.uniform(0.002, 0.022) + hanging)
+        locks = np.sin(self.rest @ random.normal(0, 35, (3, 4)) + random.uniform(0, 7, 4)).mean(1)
+        volume = 0.002 + 0.03 * random.random() ** 1.5
+        thickness = _ramp(depth, 0, 2.5) * (volume * (1 + locks) + hanging)
         return depth, points + outward * (thickness / radius)[:, None]
 
 

@@ -13,15 +13,16 @@ from headpose_ros.datasets.images import read_image
 from headpose_ros.files import atomic_path
 from headpose_ros.lab.recipe import clutter, photos, renders
 from headpose_ros.lab.recipe.canonical import CanonicalFace
-from headpose_ros.lab.recipe.faces import SIDE_PX, SIZE, Faces
+from headpose_ros.lab.recipe.faces import SIZE, Faces
 from headpose_ros.lab.recipe.head_mesh import HeadMesh
 from headpose_ros.lab.recipe.renderer import Renderer
+from headpose_ros.lab.recipe.scenes import Scene, load_scenes
 from headpose_ros.lab.recipe.sources import Album, Sources
 from headpose_ros.lab.recipe.teacher import Teacher
 from headpose_ros.lab.recipe.teacher_bias import TeacherBias
 
 _BATCH = 1000
-_SCENES = 8000
+_MADE_UP_SCENES = 700
 _RENDERS_FOR_BIAS = 4000
 
 
@@ -41,13 +42,16 @@ class Material:
         return self.bias.tilted(Faces.join(list(self._rendered())))
 
     @cached_property
-    def scenes(self) -> Array:
-        def make() -> dict[str, Array]:
-            random, edge = np.random.default_rng(self.seed), (SIZE - SIDE_PX) // 2 + 4
-            middles = next(self._batches(self.training[0]))[3].pictures[:, edge:-edge, edge:-edge]
-            return {"scenes": np.array([clutter.scene(random, middles) for _ in range(_SCENES)])}
+    def scenes(self) -> list[Scene]:
+        return load_scenes(self.sources.scenes, self.sources.yunet, self.folder)
 
-        return kept(self.seeded / "scenes.npz", make)["scenes"]
+    @cached_property
+    def backgrounds(self) -> list[Array]:
+        """Pictures with no face that training may see: real ones, and some that are made up."""
+        real = [scene.without_faces() for scene in self.scenes if not scene.held_out]
+        random, scraps = np.random.default_rng(self.seed), [cv2.resize(s, (96, 96)) for s in real]
+        textures = np.array(scraps)
+        return real + [clutter.scene(random, textures) for _ in range(_MADE_UP_SCENES)]
 
     @cached_property
     def _teacher(self) -> Teacher:

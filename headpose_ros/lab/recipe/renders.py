@@ -5,15 +5,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.datasets.images import read_image
-from headpose_ros.lab.recipe.faces import SIDE_PX, SIZE, Faces, to_rotations
+from headpose_ros.lab.recipe.faces import SIDE_PX, SIZE, Faces, to_poses, to_rotations
 from headpose_ros.lab.recipe.renderer import Renderer
 
-VIEWS = 3
+VIEWS = 4
 """Of each head."""
-_FROM_BEHIND = 0.03
+_FROM_BEHIND = 0.1
 
 
 def worth_wearing(poses: Array, random: np.random.Generator) -> Array:
@@ -25,10 +26,12 @@ def worth_wearing(poses: Array, random: np.random.Generator) -> Array:
 
 def random_poses(count: int, random: np.random.Generator) -> Array:
     across = random.uniform(-100, 100, count) * random.uniform(0.85, 1.05, count)
-    behind = random.random(count) < _FROM_BEHIND
-    across[behind] = np.sign(across[behind]) * random.uniform(140, 175, behind.sum())
     down = random.triangular(-72, 0, 72, count) * (1 - np.abs(across) / 250)
-    return np.radians(np.column_stack([down, across, random.normal(0, 14, count)]))
+    poses = np.radians(np.column_stack([down, across, random.normal(0, 14, count)]))
+    away = random.uniform((120, -20, -15), (240, 25, 15), (count, 3))  # yaw, pitch and roll
+    from_above = Rotation.from_rotvec(random.triangular(-0.3, 0.1, 1, (count, 1)) * (0, 1, 0))
+    behind = to_poses(from_above * Rotation.from_euler("ZYX", away, degrees=True))
+    return np.where(random.random((count, 1)) < _FROM_BEHIND, behind, poses)
 
 
 def render(

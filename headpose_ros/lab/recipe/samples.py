@@ -1,24 +1,27 @@
-"""Training samples: staged faces through misplaced windows, and windows on anything else."""
+"""Training samples: augmented faces through misplaced windows, and windows on anything else."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import exp, hypot, nan, pi, radians
+from math import cos, exp, hypot, nan, pi, radians, sin, sqrt
 from random import Random
 
-import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.estimators.correction import GllimModel, corrected, correction
-from headpose_ros.features.frame import ArrayFrame
-from headpose_ros.features.patch import cut_patches
+from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Window
-from headpose_ros.lab.recipe.faces import SIDE_PX, SIZE, Faces
-from headpose_ros.lab.recipe.staging import Studio
+from headpose_ros.geometry.rotations import wrap
+from headpose_ros.lab.recipe.augmentation import Augmenter, Shot
+from headpose_ros.lab.recipe.faces import Faces
 
-_WINDOWS_A_PICTURE = 2
-_BACK_OF_HEAD = radians(130)
+BACK_OF_HEAD = radians(112)
+"""From this swing on, a head shows no face."""
+_CANDIDATES = 3  # wrong windows that are tried, for each one that is kept
 _NO_FACE: tuple[float, ...] = (nan,) * 6
+
+Batch = tuple[Frame, list[Window], list[tuple[float, ...]]]
+"""Windows on one image, and their responses: NaN where a window shows no face."""
 
 
 @dataclass(frozen=True)
@@ -37,77 +40,103 @@ class Misplacement:
         return corrected(window, *(random.gauss(0, sigma * factor) for sigma in sigmas))
 
 
-_MIDDLE = Window(SIZE / 2, SIZE / 2, 0.9 * SIDE_PX, 0.9 * SIDE_PX)
-_ANYWHERE = Misplacement(0.25, 0.25, 0.3, 0.0)
+_ANYWHERE = Misplacement(0.2, 0.2, 1.0, 0.0)
 
 
-def balanced(poses: Array) -> Array:
-    """Chances of being drawn that partly even out how common each pose is."""
+def balanced(poses: Array, ages: Array) -> Array:
+    """Chances of being drawn that partly even out how common each pose and each age group is."""
     cells = np.round(np.abs(poses[:, 1]) / 0.2) * 100 + np.round(poses[:, 0] / 0.15)
-    _, cell_of, counts = np.unique(cells, return_inverse=True, return_counts=True)
-    chances = (counts[cell_of] + len(poses) / 500) ** -0.5
+    chances = np.ones(len(poses))
+    for groups, least in ((cells, len(poses) / 500), (ages, len(poses) / 20)):
+        _, group_of, counts = np.unique(groups, return_inverse=True, return_counts=True)
+        chances /= np.sqrt(counts[group_of] + least)
     return chances / chances.sum()
 
 
 class Sampler:
-    """Draws from `faces` by `chances`. A response is NaN where the window shows no face."""
+    """Draws from `faces` by `chances`."""
 
-    def __init__(self, faces: Faces, chances: Array, studio: Studio) -> None:
-        self._faces, self._studio = faces, studio
+    def __init__(self, faces: Faces, chances: Array, augmenter: Augmenter) -> None:
+        self._faces, self._augmenter = faces, augmenter
         self._cumulative = np.cumsum(chances)
 
-    def staged(self) -> tuple[ArrayFrame, Window, list[float]]:
-        """A picture, the window that is fixed to its head, and the head's swing."""
-        random, faces = self._studio.random, self._faces
-        index = int(self._cumulative.searchsorted(random.random() * self._cumulative[-1]))
-        picture = self._studio.face(faces, index)
-        (x, y, side), (down, across, twist) = (
-            faces.boxes[index].tolist(),
-            faces.poses[index].tolist(),
-        )
-        if random.random() < 0.5:
-            picture, x, across, twist = cv2.flip(picture, 1), SIZE - x, -across, -twist
-        return ArrayFrame(picture), Window(x, y, side, side, twist), [down, across]
+    def shot(self) -> Shot:
+        draw = self._augmenter.random.random() * self._cumulative[-1]
+        return self._augmenter.face(self._faces, int(self._cumulative.searchsorted(draw)))
 
-    def patches(
+    def batches(
         self,
-        size: int,
-        margin: float,
         error: Misplacement,
         others: float,
-        scout: GllimModel | None = None,
-    ) -> Iterator[tuple[Array, list[tuple[float, ...]]]]:
-        """Endless patches with their responses; the share `others` of them show no face.
+        earlier: GllimModel | None = None,
+        count: int = 2,
+        clipped: bool = False,
+    ) -> Iterator[Batch]:
+        """Without end, `count` windows on each image. The share `others` start far from any face.
 
-        A `scout` moves some of those to whatever looks most like a face to it.
+        The `earlier` stages move those to whatever looks most like a face, as they will in use.
+        With `clipped`, half of the windows on a face that the image cuts are of its visible part.
         """
-        random = self._studio.random
+        random = self._augmenter.random
         while True:
-            draw, responses = random.random(), [_NO_FACE] * _WINDOWS_A_PICTURE
-            if draw < 0.7 * others:
-                frame = ArrayFrame(self._studio.no_face())
-                windows = [_ANYWHERE.apply(_MIDDLE, random) for _ in range(2 * len(responses))]
-                if scout and draw < 0.5 * others:
-                    climbed = sorted(scout.correct(frame, windows), key=lambda r: -r.face_score)
-                    windows = [reading.window for reading in climbed]
+            draw, shot = random.random(), None
+            if draw < 0.6 * others:
+                frame, middle = self._augmenter.no_face()
+                windows = [_ANYWHERE.apply(middle, random) for _ in range(_CANDIDATES * count)]
             else:
-                frame, target, swing = self.staged()
-                place = _astray if draw < others else error.apply
-                windows = [place(target, random) for _ in responses]
-                if draw >= others and hypot(*swing) < _BACK_OF_HEAD:
-                    responses = [
-                        (*swing, target.angle - window.angle, *correction(window, target))
-                        for window in windows
-                    ]
-            yield cut_patches(frame, windows[: len(responses)], size, margin), responses
+                frame, head, swing = shot = self.shot()
+                if draw >= others and hypot(*swing) < BACK_OF_HEAD:
+                    starts = [head, _clipped(head, frame) if clipped else head]
+                    windows = [error.apply(random.choice(starts), random) for _ in range(count)]
+                    yield frame, windows, [_responses(shot, window) for window in windows]
+                    continue
+                place = _astray if hypot(*swing) < BACK_OF_HEAD else _ANYWHERE.apply
+                windows = [place(head, random) for _ in range(_CANDIDATES * count)]
+            if earlier and random.random() < 0.7:
+                windows = _most_like_faces(earlier, frame, windows, count)
+            windows = windows[:count]
+            yield frame, windows, [_if_on_face(shot, window) for window in windows]
+
+
+def _clipped(head: Window, frame: Frame) -> Window:
+    """As a detector gives it: a square for the part that is inside the image."""
+    x, y, side, _, angle = head
+    left, right = max(x - side / 2, 0), min(x + side / 2, frame.width)
+    top, bottom = max(y - side / 2, 0), min(y + side / 2, frame.height)
+    side = sqrt((right - left) * (bottom - top))
+    return Window((left + right) / 2, (top + bottom) / 2, side, side, angle)
+
+
+def _most_like_faces(
+    model: GllimModel, frame: Frame, windows: list[Window], count: int
+) -> list[Window]:
+    for stage in range(len(model.stages)):
+        found = sorted(model.read(frame, windows, stage), key=lambda each: -each.face_score)
+        windows = [each.window for each in found[:count]]
+    return windows
+
+
+def _responses(shot: Shot, window: Window) -> tuple[float, ...]:
+    return (*shot.swing, wrap(shot.head.angle - window.angle), *correction(window, shot.head))
+
+
+def _if_on_face(shot: Shot | None, window: Window) -> tuple[float, ...]:
+    if shot is None or hypot(*shot.swing) >= BACK_OF_HEAD:
+        return _NO_FACE
+    _, _, turn, dx, dy, growth = responses = _responses(shot, window)
+    return responses if hypot(dx, dy, growth / 1.5, turn / 2) < 0.4 else _NO_FACE
 
 
 def _astray(window: Window, random: Random) -> Window:
-    """A window that has lost the face: beside it, on a part of it, or upside down."""
+    """A window that has lost the face: turned far from it, beside it, or on a part of it."""
     draw, heading = random.random(), random.uniform(0, 2 * pi)
     reach, growth, turn = random.uniform(0.65, 1.0), random.gauss(-0.2, 0.2), random.gauss(0, 0.4)
-    if draw < 0.25:
+    if draw < 0.15:
         reach, growth = random.uniform(0, 0.4), -1.0
-    elif draw < 0.4:
-        reach, growth, turn = random.uniform(0, 0.2), growth + 0.2, turn + pi
-    return corrected(window, reach * np.cos(heading), reach * np.sin(heading), growth, turn)
+    elif draw < 0.7:
+        reach, growth, turn = (
+            random.uniform(0, 0.2),
+            growth + 0.2,
+            random.uniform(1.3, 2 * pi - 1.3),
+        )
+    return corrected(window, reach * cos(heading), reach * sin(heading), growth, turn)

@@ -31,6 +31,7 @@ def readings(model: GllimModel, photos: Faces, seed: int) -> Array:
         tries = np.array(
             [(*r.pose, *r.window[:3], r.face_score) for r in model.correct(frame, windows)]
         )
+        tries[:, 3:5] += photos.extents[index, :2]
         middle = np.median(tries, 0)
         scatter = np.median(np.linalg.norm(tries[:, :3] - middle[:3], axis=1))
         rows.append((*middle, scatter))

@@ -1,5 +1,6 @@
 """Where the open data is, and the list of its photographs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -8,12 +9,16 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.datasets.layouts import read_dataset
+from headpose_ros.datasets.tables import read_table
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.boxes import Window
 
 # Where a face usually is: the centre and side in FairFace's crops, the side in Pointing'04.
 _FAIRFACE_BOX = (112.0, 101.0, 200.0)
 _POINTING_SIDE = 150.0
+_GROUPINGS = ("race", "gender", "age")
+# A spreadsheet has made dates of two of the age bands in some copies of the labels.
+_AGES = {"03-Sep": "3-9", "Oct-19": "10-19"}
 
 
 class Album(NamedTuple):
@@ -22,6 +27,17 @@ class Album(NamedTuple):
     name: str
     paths: list[Path]
     guesses: Array
+    labels: Path | None = None
+    """The table of the groups that FairFace's authors put each face in."""
+
+    def groups(self) -> dict[str, Array]:
+        """Each photograph's race, gender and age, or "" where they are not labelled."""
+        records = read_table(self.labels, texts=("file", *_GROUPINGS)) if self.labels else []
+        by_name = {Path(record.texts["file"]).name: record.texts for record in records}
+        rows = [by_name.get(path.name, dict.fromkeys(_GROUPINGS, "")) for path in self.paths]
+        return {
+            key: np.array([_AGES.get(row[key], row[key]) for row in rows]) for key in _GROUPINGS
+        }
 
 
 @dataclass(frozen=True)
@@ -30,16 +46,20 @@ class Sources:
     pointing04: Path
     ict: Path
     canonical: Path
+    scenes: Sequence[Path]
+    yunet: Path
 
     def __post_init__(self) -> None:
         for folder, needed in (
             (self.fairface, "fair_face/train"),
             (self.fairface, "fair_face/val"),
+            (self.fairface, "fairface_label_train.csv"),
             (self.fairface, "fairface_label_val.csv"),
             (self.pointing04, "Person01"),
             (self.ict, "FaceXModel/generic_neutral_mesh.obj"),
             (self.canonical, "canonical_face_model.obj"),
             (self.canonical, "geometry_pipeline_metadata_landmarks.pbtxt"),
+            *((path.parent, path.name) for path in (*self.scenes, self.yunet)),
         ):
             if not (folder / needed).exists():
                 raise InputError(f"{folder} has no {needed}")
@@ -47,7 +67,8 @@ class Sources:
     def fairface_album(self, part: str) -> Album:
         """FairFace's "train" or "val"."""
         paths = sorted((self.fairface / "fair_face" / part).glob("*.jpg"))
-        return Album(f"fairface-{part}", paths, np.tile(_FAIRFACE_BOX, (len(paths), 1)))
+        labels = self.fairface / f"fairface_label_{part}.csv"
+        return Album(f"fairface-{part}", paths, np.tile(_FAIRFACE_BOX, (len(paths), 1)), labels)
 
     def pointing_album(self) -> Album:
         samples = read_dataset(self.pointing04).samples

@@ -18,12 +18,12 @@ from headpose_ros.estimators.gllim import em
 from headpose_ros.estimators.gllim.inverse import InverseGllim
 from headpose_ros.estimators.gllim.refine import Loss, narrowed, refine
 from headpose_ros.features.hog import Hog, HogSettings
-from headpose_ros.lab.recipe.samples import Misplacement
+from headpose_ros.lab.recipe.samples import Batch, Misplacement
 
 _BLOCK = 20_000  # samples at a time; the first block gives the principal axes
 _EM_SAMPLES = 30_000
 _MIRROR = np.array([1, -1, -1, -1, 1, 1, 1, 1, 1, 1], np.float32)  # of each response
-_FACES_BELOW_HALF = 0.005
+_ODDS_UNIT = 3.0  # log-odds are larger than the other responses, which are of unit size
 _TAILS = 6.0  # degrees of freedom of the errors' Student distribution
 
 
@@ -39,8 +39,13 @@ class StagePlan:
     rank: int = 96
     components: int = 48
     epochs: float = 8
-    rate: float = 3e-3
-    decay: float = 0.3
+    rate: float = 5e-3
+    decay: float = 0.2
+    dropout: float = 0.08
+    focus: float = 0.0
+    """A sample weighs as its predicted spread to the power of minus this: easy ones teach more."""
+    border: int = 0
+    """Pixels of scene around each face's picture, for a stage whose windows reach beyond it."""
 
 
 class SampleSet(NamedTuple):
@@ -53,19 +58,19 @@ class SampleSet(NamedTuple):
     signs: Array
 
 
-def collect(plan: StagePlan, source: Iterator[tuple[Array, list[tuple[float, ...]]]]) -> SampleSet:
-    """Describe patches, on principal axes that are half whitened, which speeds the descent."""
+def collect(plan: StagePlan, source: Iterator[Batch]) -> SampleSet:
+    """Describe windows, on principal axes that are half whitened, which speeds the descent."""
     hog = Hog(plan.hog)
     features = np.empty((plan.samples, min(plan.axes, plan.hog.dimension)), np.float16)
     responses: list[tuple[float, ...]] = []
     for start in tqdm(range(0, plan.samples, _BLOCK), "samples", leave=False, disable=None):
-        stop, patches = min(start + _BLOCK, plan.samples), []
+        stop, described = min(start + _BLOCK, plan.samples), []
         while len(responses) < stop:
-            more, their_responses = next(source)
-            patches.append(more)
+            frame, windows, their_responses = next(source)
+            described.append(hog.of_windows(frame, windows, plan.margin))
             responses += their_responses
         del responses[stop:]
-        block = hog(np.concatenate(patches)[: stop - start])
+        block = np.concatenate(described)[: stop - start]
         if not start:
             mean, axes, signs = _principal_axes(block, hog.mirror_order(), plan.axes)
         block -= mean
@@ -86,7 +91,8 @@ def _principal_axes(features: Array, mirror: Array, count: int) -> tuple[Array, 
     return mean, (axes + axes[mirror] * signs) / 2 * gains, signs
 
 
-def fit_stage(plan: StagePlan, samples: SampleSet, seed: int) -> Stage:
+def fit_stage(plan: StagePlan, samples: SampleSet, seed: int) -> tuple[Stage, Stage]:
+    """The refined stage, and the one that EM alone gives."""
     features, responses = samples.features, samples.responses
     left = np.flatnonzero(responses[:, 1] > 0)[:_EM_SAMPLES]
     scaled = np.vstack([responses[left], responses[left] * _MIRROR[:RESPONSES]])
@@ -96,26 +102,32 @@ def fit_stage(plan: StagePlan, samples: SampleSet, seed: int) -> Stage:
     # Appearance bends most with the swing, so components divide that more finely than the rest.
     start = em.initial_responsibilities(scaled[: len(left), :2], plan.components // 2, seed)
     model = em.fit(scaled, both, plan.components, iterations=3, start=np.kron(np.eye(2), start))
-    mapping = narrowed(model.invert(), both, plan.rank, SELF_ASSESSING - RESPONSES)
+    inverted = model.invert()
+    mapping = narrowed(inverted, both, plan.rank, SELF_ASSESSING - RESPONSES)
     mapping = refine(
         mapping,
         features,
-        _loss(responses, scale, mapping.covariances, plan.box_weight),
+        _loss(responses, scale, mapping.covariances, plan),
         epochs=plan.epochs,
         rate=plan.rate,
         decay=plan.decay,
+        dropout=plan.dropout,
+        batch=min(len(features) // 12, 1024),
         tie=_symmetry(mapping, samples.signs),
         seed=seed,
     )
-    units = np.pad(scale, (0, SELF_ASSESSING - RESPONSES), constant_values=1)
-    return Stage(_on_plain_hog(mapping, samples, units), plan.hog, plan.margin)
+    units = np.append(scale, (1, 1, 1, _ODDS_UNIT))
+    return (
+        Stage(_on_plain_hog(mapping, samples, units), plan.hog, plan.margin),
+        Stage(_on_plain_hog(inverted, samples, scale), plan.hog, plan.margin),
+    )
 
 
-def with_midpoint(model: GllimModel, scores_of_faces: Array) -> GllimModel:
-    """Shift the last stage's log-odds, so that all but a few held-out faces score above a half."""
+def with_midpoint(model: GllimModel, midpoint: float) -> GllimModel:
+    """Shift the last stage's log-odds, so that what scored `midpoint` scores a half."""
     last = model.stages[-1]
     bias = last.mapping.bias.copy()
-    bias[-1] -= logit(np.quantile(scores_of_faces, _FACES_BELOW_HALF))
+    bias[-1] -= logit(midpoint)
     last = replace(last, mapping=replace(last.mapping, bias=bias))
     return replace(model, stages=(*model.stages[:-1], last))
 
@@ -139,10 +151,10 @@ def _symmetry(mapping: InverseGllim, signs: Array) -> Callable[[list[Array]], li
     return tie
 
 
-def _loss(responses: Array, scale: Array, covariances: Array, box_weight: float) -> Loss:
+def _loss(responses: Array, scale: Array, covariances: Array, plan: StagePlan) -> Loss:
     """The lengths of the pose's and the window's errors, the pose's likelihood, and log loss."""
     within = np.ascontiguousarray(np.diagonal(covariances, axis1=1, axis2=2)[:, :3])
-    weights = np.array([1, 1, 1, box_weight, box_weight, box_weight / 2], np.float32)
+    weights = np.array([1, 1, 1, *(plan.box_weight * np.array([1, 1, 0.5]))], np.float32)
 
     def gradient(rows: Array, mean: Array, shares: Array, means: Array) -> Array:
         errors = mean[:, :RESPONSES] * scale - responses[rows]
@@ -154,11 +166,13 @@ def _loss(responses: Array, scale: Array, covariances: Array, box_weight: float)
         variances = (between + shares @ within) * np.exp(2 * np.clip(mean[:, 6:9], -8, 8))
         misses = np.square(errors[:, :3] / scale[:3]) / variances
         surprise = 1 - (_TAILS + 1) * misses / (_TAILS - 2 + misses)
+        emphasis = (variances @ np.square(scale[:3]) + 0.03**2) ** (-plan.focus / 2) * is_face
+        emphasis *= is_face.sum() / emphasis.sum()
         return np.column_stack(
             [
-                (parts / lengths).reshape(errors.shape) * weights * scale,
+                (parts / lengths).reshape(errors.shape) * weights * scale * emphasis[:, None],
                 0.01 * surprise * is_face[:, None],
-                0.1 * (expit(mean[:, 9]) - is_face),
+                0.1 * _ODDS_UNIT * (expit(_ODDS_UNIT * mean[:, 9]) - is_face),
             ]
         )
 
@@ -167,9 +181,11 @@ def _loss(responses: Array, scale: Array, covariances: Array, box_weight: float)
 
 def _on_plain_hog(mapping: InverseGllim, samples: SampleSet, units: Array) -> InverseGllim:
     """Fold in the principal axes and the responses' units."""
-    projection = samples.axes @ mapping.projection
-    rows = np.append(1, units)[:, None]
+    projection = samples.axes if mapping.projection is None else samples.axes @ mapping.projection
+    rows, products = np.append(1, units)[:, None], np.outer(units, units)
     weights = mapping.weights * rows.repeat(mapping.bias.shape[1])
     bias = mapping.bias * rows - (samples.mean @ projection @ weights).reshape(mapping.bias.shape)
-    arrays = (weights, bias, mapping.covariances * np.outer(units, units), projection)
+    arrays = [weights, bias, mapping.covariances * products, projection]
+    if mapping.curvature is not None:
+        arrays += [mapping.centres * units, mapping.curvature / products]
     return InverseGllim(*(np.ascontiguousarray(array, np.float32) for array in arrays))

@@ -1,7 +1,7 @@
 """From the open sources to the two shipped files. A finished step is not done again."""
 
 import hashlib
-from collections.abc import Sequence
+import logging
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -13,102 +13,115 @@ import numpy as np
 from headpose_ros.arrays import Array
 from headpose_ros.estimators.correction import GllimModel, Stage
 from headpose_ros.estimators.sflpf import SflpfModel
+from headpose_ros.features.patch import cut_patches
 from headpose_ros.lab.recipe import audit, plan
+from headpose_ros.lab.recipe.augmentation import Augmenter
 from headpose_ros.lab.recipe.faces import SIDE_M, Faces
 from headpose_ros.lab.recipe.material import Material
 from headpose_ros.lab.recipe.samples import Sampler, balanced
 from headpose_ros.lab.recipe.self_training import relabelled
-from headpose_ros.lab.recipe.stages import StagePlan, collect, fit_stage, with_midpoint
-from headpose_ros.lab.recipe.staging import Studio
+from headpose_ros.lab.recipe.stages import collect, fit_stage, with_midpoint
 from headpose_ros.training.sflpf import fit_sflpf
 from headpose_ros.training.sflpf_poses import discrete_poses
 
+_log = logging.getLogger(__name__)
+
 
 class Recipe:
-    def __init__(self, material: Material) -> None:
-        self.material = material
+    def __init__(self, material: Material, sizes: plan.Plan) -> None:
+        self.material, self.plan = material, sizes
 
-    def gllim(self) -> GllimModel:
+    def gllim(self) -> tuple[GllimModel, GllimModel]:
+        """The model to ship, and the same stages as EM left them, before any gradient descent."""
         x, y, z = self.material.canonical.sellion.tolist()
-        model = replace(
-            self._stages(plan.STAGES, scouting=False),
+        stages, em_stages = self._stages(scouting=False)
+        em_only = GllimModel(
+            em_stages,
             iterations=plan.ITERATIONS,
             side_m=SIDE_M,
             sellion_m=(x, y, z),
             label_sigma=self.material.bias.sigma,
         )
-        scores = audit.held_out(model, self._held_out[1]).scores
-        return with_midpoint(model, scores)
+        model = replace(em_only, stages=stages, least_score=plan.LEAST_SCORE)
+        scores = audit.scores_of_scenes(model, self._held_out_scenes[::2], self.material.seed)
+        return with_midpoint(model, float(np.quantile(scores, 1 - plan.FALSE_PASSES))), em_only
 
     def sflpf(self) -> SflpfModel:
-        settings = plan.SFLPF
-        source = self._sampler(False, len(plan.STAGES)).patches(
-            settings.features.size, settings.margin, plan.SFLPF_ERROR, 0
-        )
-        drawn = [(patches[0], rows[0]) for patches, rows in islice(source, plan.SFLPF_SAMPLES)]
-        patches, responses = (np.array(column) for column in zip(*drawn, strict=True))
-        is_face = np.isfinite(responses[:, 0])
-        classes, poses = discrete_poses(responses[is_face, :2])
+        _log.info("fitting SFLPF")
+        settings, patches, swings = plan.SFLPF, [], []
+        batches = self._sampler(False, len(self.plan.stages)).batches(plan.SFLPF_ERROR, 0, count=1)
+        faces = (batch for batch in batches if np.isfinite(batch[2][0][0]))
+        for frame, windows, (responses,) in islice(faces, plan.SFLPF_SAMPLES):
+            patches.append(cut_patches(frame, windows, settings.features.size, settings.margin))
+            swings.append(responses[:2])
+        classes, poses = discrete_poses(np.array(swings))
         return fit_sflpf(
-            patches[is_face], classes, poses, settings, response="swing", corrected=True
+            np.concatenate(patches), classes, poses, settings, response="swing", corrected=True
         )
 
     def audit(self, model: GllimModel) -> dict[str, Any]:
-        paths, faces = self._held_out
-        errors, scores = audit.held_out(model, faces)
-        others = audit.scores_of_other_things(model, self.material.seed)
-        labels = self.material.sources.fairface / "fairface_label_val.csv"
+        """On faces and scenes that took no part in training, nor in setting the threshold."""
+        _log.info("auditing")
+        material = self.material
+        album = material.sources.fairface_album("val")
+        others = audit.scores_of_scenes(model, self._held_out_scenes[1::2], material.seed)
         return {
-            "held_out_faces": len(faces),
-            "rotation_error_against_teacher_deg": float(errors.mean()),
-            "count_and_error_deg_by_group": audit.by_group(errors, paths, labels),
-            "other_boxes": len(others),
-            "others_passing_where_97_percent_of_faces_do": float(
-                np.mean(others >= np.quantile(scores, 0.03))
-            ),
-            "others_scoring_above_half": float(np.mean(others > 0.5)),
+            **audit.of_faces(model, material.photos(album), album.groups()),
+            "boxes_on_scenes": len(others),
+            "boxes_on_scenes_passing": float(np.mean(others >= 0.5)),
             "label_sigma_deg": np.degrees(model.label_sigma).tolist(),
         }
 
-    def _stages(self, plans: Sequence[StagePlan], scouting: bool) -> GllimModel:
-        stages: list[Stage] = []
-        for index, stage in enumerate(plans):
-            name = hashlib.sha256(repr((stage, scouting)).encode()).hexdigest()[:12]
-            path = self.material.seeded / "stages" / f"{name}.npz"
-            if not path.exists():
-                scout = self._scout if not scouting and stage is plans[-1] else None
-                source = self._sampler(scouting, index).patches(
-                    stage.hog.size, stage.margin, stage.error, plan.NO_FACE_SHARE, scout
-                )
-                fitted = fit_stage(stage, collect(stage, source), self.material.seed)
-                GllimModel((fitted,)).save(path)
-            stages += GllimModel.load(path).stages
-        return GllimModel(tuple(stages), iterations=len(stages) + 2)
+    def stage_file(self, index: int, scouting: bool) -> Path:
+        """Its name changes with all of the plan that the stage depends on."""
+        upstream = replace(self.plan, stages=self.plan.stages[: index + 1])
+        if scouting:
+            upstream = replace(upstream, stages=(), scout_stages=upstream.scout_stages[: index + 1])
+        name = hashlib.sha256(repr(upstream).encode()).hexdigest()[:12]
+        return self.material.seeded / "stages" / f"{name}.npz"
 
-    def _sampler(self, scouting: bool, stream: int) -> Sampler:
-        studio = Studio(self.material.scenes, self.material.seed * 100 + stream)
+    def _stages(self, scouting: bool) -> tuple[tuple[Stage, ...], tuple[Stage, ...]]:
+        stages: tuple[Stage, ...] = ()
+        em_stages: tuple[Stage, ...] = ()
+        for index, stage in enumerate(self.plan.scout_stages if scouting else self.plan.stages):
+            path = self.stage_file(index, scouting)
+            if not path.exists():
+                earlier = GllimModel(stages) if stages else None
+                batches = self._sampler(scouting, index, stage.border).batches(
+                    stage.error, self.plan.no_face_share, earlier, clipped=not stages
+                )
+                _log.info("drawing samples for %s %d", "scout" if scouting else "stage", index + 1)
+                samples = collect(stage, batches)
+                _log.info("fitting it")
+                GllimModel(fit_stage(stage, samples, self.material.seed)).save(path)
+                del samples
+            refined, em_only = GllimModel.load(path).stages
+            stages, em_stages = (*stages, refined), (*em_stages, em_only)
+        return stages, em_stages
+
+    def _sampler(self, scouting: bool, stream: int, border: int = 0) -> Sampler:
+        augmenter = Augmenter(self.material.backgrounds, self.material.seed * 100 + stream, border)
         if scouting:
             renders = self.material.renders()
-            return Sampler(renders, np.ones(len(renders)), studio)
-        return Sampler(*self._everything, studio)
-
-    @cached_property
-    def _scout(self) -> GllimModel:
-        return self._stages(plan.SCOUT_STAGES, scouting=True)
+            return Sampler(renders, np.ones(len(renders)), augmenter)
+        return Sampler(*self._everything, augmenter)
 
     @cached_property
     def _everything(self) -> tuple[Faces, Array]:
         """Photographs and renders, and each one's chance of being drawn."""
-        material = self.material
+        material, (stages, _) = self.material, self._stages(scouting=True)
+        _log.info("self-training")
         photos = Faces.join([material.photos(album) for album in material.training])
-        photos = relabelled(self._scout, photos, material.seed)
-        photos, renders = photos[np.isfinite(photos.poses[:, 0])], material.renders()
-        evenly = np.full(len(renders), plan.RENDERS_A_PHOTOGRAPH / len(renders))
-        return Faces.join([photos, renders]), np.append(balanced(photos.poses), evenly)
+        photos = relabelled(GllimModel(stages, iterations=4), photos, material.seed)
+        ages = np.concatenate([album.groups()["age"] for album in material.training])
+        known, renders = np.isfinite(photos.poses[:, 0]), material.renders()
+        evenly = np.full(len(renders), self.plan.renders_a_photograph / len(renders))
+        chances = np.append(balanced(photos.poses[known], ages[known]), evenly)
+        return Faces.join([photos[known], renders]), chances
 
     @cached_property
-    def _held_out(self) -> tuple[list[Path], Faces]:
-        album = self.material.sources.fairface_album("val")
-        faces = self.material.photos(album)
-        rows = np.flatnonzero(np.isfinite(faces.poses[:, 0]))
-        return [album.paths[row] for row in rows], faces[rows]
+    def _held_out_scenes(self) -> list[Array]:
+        """Every other one sets the face score's threshold, and the rest test it."""
+        return [
+            scene.grey for scene in self.material.scenes if scene.held_out and not scene.faces.size
+        ]

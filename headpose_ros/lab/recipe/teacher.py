@@ -1,5 +1,6 @@
 """The teacher, MediaPipe Face Mesh: 468 model-labelled 3D points for a photograph of a face."""
 
+import warnings
 from collections.abc import Iterable
 
 import cv2
@@ -16,6 +17,7 @@ class Teacher:
     def __init__(self) -> None:
         with needs_extra("teacher"):
             from mediapipe.python.solutions.face_mesh import FaceMesh
+        warnings.filterwarnings("ignore", "SymbolDatabase")  # its protobuf warns on every call
         self._mesh = FaceMesh(static_image_mode=True, min_detection_confidence=0.3)
 
     def landmarks(self, image: Array) -> Array:
