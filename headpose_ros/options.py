@@ -49,7 +49,7 @@ class Parameter:
                 raise ValueError(f"expected {self.limits[0]:g} to {self.limits[1]:g}")
             if self.check:
                 self.check(value)
-        except (ValueError, OverflowError) as error:
+        except Exception as error:  # whatever a check raises, it has refused the value
             shown = _SHORT.repr(given)
             raise InputError(f"parameter '{self.name}' cannot be {shown}: {error}") from None
         return value

@@ -1,11 +1,19 @@
 """Start the head pose node. Add `--show-args` to `ros2 launch` to list the arguments."""
 
+import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    GroupAction,
+    OpaqueFunction,
+    Shutdown,
+)
+from launch.logging import get_logger
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -13,36 +21,35 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchDescription
 
 CONFIG = Path(get_package_share_directory("headpose_ros"), "config")
+# An included file sees all of the robot's own arguments, and must not end the robot's launch.
+INCLUDED = not any(word.endswith(Path(__file__).name) for word in sys.argv)
 
 # An argument that is left empty changes nothing, so the parameter file's value stands.
 TOPICS = {
     "image": "The image topic; by default `image`, or else the only camera.",
     "camera_info": "The CameraInfo topic; by default the one beside the image topic.",
-    "faces": "A topic of face boxes; without one, the built-in detector finds them.",
+    "faces": "A topic of boxes of faces or people; without one, the built-in detector finds them.",
 }
 PARAMETERS = {
-    "method": (str, "The estimator: gllim or sflpf."),
-    "gllim_model": (str, "A GLLiM model file."),
-    "sflpf_model": (str, "An SFLPF model file."),
-    "detector_model": (str, "YuNet's ONNX file."),
-    "detections": (str, "Where boxes come from: auto, topic, builtin or skin."),
-    "ros4hri": (str, "none, read or provide."),
-    "autostart": (bool, "false waits for a lifecycle manager."),
-    "use_sim_time": (bool, "true follows /clock."),
+    "method": "The estimator: gllim or sflpf.",
+    "gllim_model": "A GLLiM model file.",
+    "sflpf_model": "An SFLPF model file.",
+    "detector_model": "YuNet's ONNX file, to use in place of the shipped detector.",
+    "detections": "Where boxes come from: auto, topic, builtin or skin.",
+    "ros4hri": "none, read or provide.",
 }
-OTHERS = {
-    "model": ("", "A model file for `method`, or for gllim if that is not given."),
+FLAGS = {
+    "autostart": "false waits for a lifecycle manager.",
+    "use_sim_time": "true follows /clock.",
+}
+ARGUMENTS = {
+    **{name: ("", text) for name, text in (TOPICS | PARAMETERS | FLAGS).items()},
     "params_file": (str(CONFIG / "headpose.yaml"), "A parameter file."),
     "namespace": ("", "The node's namespace."),
     "rviz": ("false", "true also starts RViz."),
     "rviz_frame": ("camera", "RViz's fixed frame: the images' frame_id, or one linked to it."),
     "bag": ("", "A bag to play through the node on simulated time. The launch ends with it."),
     "rate": ("1.0", "The bag's speed."),
-}
-ARGUMENTS = {
-    **{name: ("", text) for name, text in TOPICS.items()},
-    **{name: ("", text) for name, (_, text) in PARAMETERS.items()},
-    **OTHERS,
 }
 
 
@@ -51,21 +58,19 @@ def generate_launch_description():
         DeclareLaunchArgument(name, default_value=default, description=text)
         for name, (default, text) in ARGUMENTS.items()
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_actions)])
+    # Outside a group, these defaults would become those of every later include.
+    return LaunchDescription([GroupAction([*arguments, OpaqueFunction(function=_actions)])])
 
 
 def _actions(context):
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
-    if given["model"]:
-        given["method"] = given["method"] or "gllim"
-        given[f"{given['method']}_model"] = given["model"]
-    if given["bag"]:
-        given["use_sim_time"] = "true"
+    bag, params_file = _existing(given, "bag"), _existing(given, "params_file")
     overrides = {
-        name: ParameterValue(_flag(given, name) if kind is bool else given[name], value_type=kind)
-        for name, (kind, _) in PARAMETERS.items()
-        if given[name]
+        name: ParameterValue(given[name], value_type=str) for name in PARAMETERS if given[name]
     }
+    overrides |= {name: flag for name in FLAGS if (flag := _flag(given, name)) is not None}
+    if bag:
+        overrides["use_sim_time"] = True
     namespace = given["namespace"] or None
     actions = [
         Node(
@@ -73,7 +78,7 @@ def _actions(context):
             executable="headpose_node",
             name="headpose",
             namespace=namespace,
-            parameters=[_existing(given, "params_file"), overrides],
+            parameters=[params_file, overrides] if params_file else [overrides],
             remappings=[(topic, given[topic]) for topic in TOPICS if given[topic]],
             output="screen",
             on_exit=_fail_with_process,
@@ -86,11 +91,11 @@ def _actions(context):
                 executable="rviz2",
                 namespace=namespace,
                 arguments=["-d", str(CONFIG / "headpose.rviz"), "-f", given["rviz_frame"]],
-                parameters=[{"use_sim_time": _flag(given, "use_sim_time")}],
+                parameters=[{"use_sim_time": overrides.get("use_sim_time", False)}],
             )
         )
-    if given["bag"]:
-        actions.append(_player(_existing(given, "bag"), given["rate"]))
+    if bag:
+        actions.append(_player(bag, given["rate"]))
     return actions
 
 
@@ -110,19 +115,27 @@ def _player(bag, rate):
 def _fail_with_process(event, context):
     """Without this, `ros2 launch` exits with 0 when its process has failed."""
     if event.returncode and not context.is_shutdown:
-        raise RuntimeError(f"{event.process_name} ended with code {event.returncode}")
+        _refuse(f"{event.process_name} ended with code {event.returncode}")
 
 
 def _flag(given, name):
-    word = given[name].lower()
-    if word not in ("true", "false", "1", "0", ""):
-        raise ValueError(f"{name} must be true or false, not '{given[name]}'")
-    return word in ("true", "1")
+    """True, False, or None if it is not given."""
+    flag = {"true": True, "1": True, "false": False, "0": False}.get(given[name].lower())
+    if given[name] and flag is None:
+        _refuse(f"{name} must be true or false, not '{given[name]}'")
+    return flag
 
 
 def _existing(given, name):
     """launch_ros would only warn of a missing parameter file, and run on the defaults."""
-    path = Path(given[name]).expanduser()
-    if not path.exists():
-        raise FileNotFoundError(f"{name}: there is no {path}")
-    return str(path)
+    path = os.path.expanduser(given[name])  # noqa: PTH111, since Path's raises for ~nobody
+    if path and not Path(path).exists():
+        _refuse(f"{name}: there is no {path}")
+        return ""
+    return path
+
+
+def _refuse(reason):
+    if not INCLUDED:
+        raise RuntimeError(reason)
+    get_logger("headpose").error(f"{reason}; the launch goes on without it")

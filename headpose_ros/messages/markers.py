@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from headpose_ros.attention.head import TrackedHead
 from headpose_ros.geometry import rotations
 from headpose_ros.messages.builder import MessageTypes
-from headpose_ros.tracking.head import TrackedHead
 
 _ARROW, _TEXT = 0, 9  # Marker.type
 _DELETE_ALL = 3  # Marker.action

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from headpose_ros.estimators.pose import lazy
 from headpose_ros.geometry import rotations
 from headpose_ros.messages.builder import FULL_NAMES, MessageTypes
+from headpose_ros.messages.frame_names import FrameNames
 from headpose_ros.messages.markers import markers_of
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
@@ -17,8 +18,16 @@ class FrameMessages:
     The messages of a frame share their header and poses, which are built at most once.
     """
 
-    def __init__(self, types: MessageTypes, result: FrameResult, settings: Settings) -> None:
+    def __init__(
+        self,
+        types: MessageTypes,
+        result: FrameResult,
+        settings: Settings,
+        frame_names: FrameNames | None = None,
+    ) -> None:
+        """Give all the frames of a stream the same `frame_names`."""
         self._types, self._result, self._settings = types, result, settings
+        self._frame_names = frame_names or FrameNames()
 
     @lazy
     def header(self) -> Any:
@@ -75,11 +84,11 @@ class FrameMessages:
     def transforms(self) -> Any:
         if not (self._result.heads and self._result.frame_id and self._settings["publish_tf"]):
             return None  # tf2 refuses a frame with no parent.
-        types, prefix, transforms = self._types, tf_prefix(self._settings), []
-        for head in self._result.heads:
+        types, heads, transforms = self._types, self._result.heads, []
+        names = self._frame_names.of([head.id for head in heads], self._settings)
+        for head, children in zip(heads, names, strict=True):
             gaze = rotations.multiply(head.quaternion, rotations.FACE_TO_GAZE)
-            for kind, rotation in (("face", head.quaternion), ("gaze", gaze)):
-                child = f"{prefix}{kind}_{head.id}"
+            for child, rotation in zip(children, (head.quaternion, gaze), strict=True):
                 transforms.append(types.transform(self.header, child, head.position, rotation))
         return types.TFMessage(transforms=transforms)
 
@@ -120,9 +129,3 @@ OUTPUTS = {
         ("~/markers", "MarkerArray", FrameMessages.markers),
     )
 }
-
-
-def tf_prefix(settings: Settings) -> str:
-    """Where the ids are another node's, so are the plain frame names."""
-    foreign = settings["ros4hri"] == "read" or settings["keep_detection_ids"]
-    return settings["tf_prefix"] or ("headpose_" if foreign else "")

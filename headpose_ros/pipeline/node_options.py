@@ -28,6 +28,11 @@ class NodeOptions(Options):
         "Put before those frames' names; empty is headpose_ when the ids are another node's.",
         check=_check_tf_prefix,
     )
+    tf_max_faces: int = option(
+        16,
+        "Later faces reuse the frames of those who have left, since tf2 forgets none; 0 is never.",
+        limits=(0, 1_000_000),
+    )
     stale_timeout_s: float = option(
         1.0,
         "After this long with no image, the node reports that nobody is in view.",

@@ -1,7 +1,6 @@
 """What the node tells of itself: the log's warnings and `/diagnostics`."""
 
 import time
-from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,55 +8,6 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 _REPEAT_S = 30.0  # how soon a fault of one kind is logged again
 _LINGER_S = 3.0  # how long a fault stays in the diagnostics
-
-
-class FrameCounter:
-    """Counts the images since the node was activated."""
-
-    def __init__(self) -> None:
-        self.overtaken = self.skipped = 0
-        self._received = self._processed = self.lost = 0
-        self._latencies_ns: deque[int] = deque(maxlen=1000)
-        self._last_number, self._last_stamp_ns = 0, 0
-        self._gaps_ns: deque[int] = deque(maxlen=100)
-        self._reported = (time.monotonic(), 0, 0)
-
-    def receive(self, stamp_ns: int, number: int | None) -> None:
-        """`number` is the publisher's own count, where the middleware tells it."""
-        self._received += 1
-        if number:
-            if self._last_number:
-                self.lost += max(number - self._last_number - 1, 0)
-            self._last_number = number
-        elif 0 < (gap := stamp_ns - self._last_stamp_ns) < 1e9:
-            self._gaps_ns.append(gap)
-            self.lost += round(gap / min(self._gaps_ns)) - 1
-        self._last_stamp_ns = stamp_ns
-
-    def change_source(self) -> None:
-        self._last_number = 0
-        self._gaps_ns.clear()
-
-    def finish(self, received_ns: int) -> None:
-        self._processed += 1
-        self._latencies_ns.append(time.time_ns() - received_ns)
-
-    def report(self) -> dict[str, object]:
-        """Rates since the last report, latency over the last 1000 frames, and totals."""
-        then, arrived, processed = self._reported
-        now, sent = time.monotonic(), self._received + self.lost
-        self._reported = (now, sent, self._processed)
-        seconds = max(now - then, 1e-3)
-        latencies = sorted(self._latencies_ns) or [0]
-        return {
-            "input_rate_hz": f"{(sent - arrived) / seconds:.1f}",
-            "output_rate_hz": f"{(self._processed - processed) / seconds:.1f}",
-            "latency_median_ms": f"{latencies[len(latencies) // 2] / 1e6:.2f}",
-            "latency_p99_ms": f"{latencies[len(latencies) * 99 // 100] / 1e6:.2f}",
-            "frames_processed": self._processed,
-            "frames_dropped": self.lost + self.overtaken,
-            "frames_skipped": self.skipped,
-        }
 
 
 class Diagnostics:

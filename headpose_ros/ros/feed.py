@@ -9,6 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from headpose_ros.ros.callbacks import Callbacks, MessageCallback
 from headpose_ros.ros.interfaces import message_class
 
+_PATIENCE_S = 2.5  # before an input counts as missing
 _RELIABILITIES = {
     "reliable": ReliabilityPolicy.RELIABLE,
     "best_effort": ReliabilityPolicy.BEST_EFFORT,
@@ -35,6 +36,8 @@ class Feed:
         self._subscription: Any = None
         self.match: Match | None = None
         self.publishers = 0
+        self.heard = False
+        """Whether a message has come since the last new publisher."""
         self.problem = ""
         """Why a topic that has a publisher cannot be read."""
 
@@ -43,9 +46,9 @@ class Feed:
         return self.match.topic if self.match else ""
 
     @property
-    def silence_s(self) -> float:
-        """How long no message has come. A new publisher is given its time."""
-        return time.monotonic() - self._heard_at
+    def silent(self) -> bool:
+        """Whether no message has come for some time. A new publisher is given that time too."""
+        return time.monotonic() - self._heard_at > _PATIENCE_S
 
     def follow(self, topics: Sequence[str], depth: int, reliability: str = "auto") -> None:
         """Listen to the first of these topics that has a publisher of a usable type."""
@@ -55,7 +58,7 @@ class Feed:
             if publishers:
                 self.publishers, self.problem = len(publishers), ""
                 if self.publishers > known:
-                    self._heard_at = time.monotonic()
+                    self.heard, self._heard_at = False, time.monotonic()
                 self._listen(_match(topic, publishers, depth, reliability))
                 if self.match:
                     self._check_reliability(publishers)
@@ -65,9 +68,10 @@ class Feed:
         if self._subscription is not None:
             self._callbacks.unsubscribe(self._subscription)
         self._subscription = self.match = None
+        self.heard = False
 
     def _on_message(self, message: Any, info: dict[str, Any]) -> None:
-        self._heard_at = time.monotonic()
+        self.heard, self._heard_at = True, time.monotonic()
         self._take(message, info)
 
     def _usable(self, topic: str) -> list[Any]:

@@ -1,5 +1,6 @@
 """The node's subscriptions, and what is missing from them."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,16 +9,15 @@ from rclpy.serialization import deserialize_message
 
 from headpose_ros.messages import inputs
 from headpose_ros.messages.hri_faces import TRACKED
-from headpose_ros.messages.images import IMAGE_TYPES
 from headpose_ros.messages.topics import camera_info_beside
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.ros.callbacks import Callbacks, MessageCallback
-from headpose_ros.ros.discovery import CameraFinder, listing, published, resolve
+from headpose_ros.ros.camera import CameraInput
 from headpose_ros.ros.feed import Feed
+from headpose_ros.ros.graph import listing, published, resolve
 from headpose_ros.ros.hri.reader import FaceReader
 from headpose_ros.ros.interfaces import TYPES, message_class
 
-_PATIENCE_S = 2.5  # before an input counts as missing
 _FACES_QUEUE = 10
 _STAMP_END = 12  # in a serialised message that starts with a header
 _TF_QOS = {
@@ -27,41 +27,36 @@ _TF_QOS = {
 
 
 class Inputs:
-    """Images go to `on_image`, and all else to the pipeline."""
+    """Images go to `on_image`, and all else to the pipeline. `on_boxes` is told of detections."""
 
-    def __init__(self, callbacks: Callbacks, pipeline: Pipeline, on_image: MessageCallback) -> None:
-        self._callbacks, self._pipeline = callbacks, pipeline
+    def __init__(
+        self,
+        callbacks: Callbacks,
+        pipeline: Pipeline,
+        on_image: MessageCallback,
+        on_boxes: Callable[[], None],
+    ) -> None:
+        self._callbacks, self._pipeline, self._on_boxes = callbacks, pipeline, on_boxes
         self._node = node = callbacks.node
-        self.image = Feed(callbacks, IMAGE_TYPES, on_image)
+        self.camera = CameraInput(callbacks, on_image)
         self._info = Feed(callbacks, [inputs.CAMERA_TYPE], self._on_info, raw=True)
         self._faces = Feed(callbacks, inputs.FACE_TYPES, self._on_faces)
-        self._reader = FaceReader(callbacks) if pipeline.settings["ros4hri"] == "read" else None
+        reads = pipeline.settings["ros4hri"] == "read"
+        self._reader = FaceReader(callbacks, self._on_hri_box) if reads else None
         self._transforms: list[Any] = []
-        self._finder = CameraFinder(node)
-        self._image_topic, self._image_named = resolve(node, "image")
         self._info_topic, self._info_named = resolve(node, "camera_info")
         self._faces_topic, self._faces_named = resolve(node, "faces")
-        compressed, named = resolve(node, "image/compressed")
-        self._image_topics = [self._image_topic, f"{self._image_topic}/compressed"]
-        if named:
-            self._image_topics.append(compressed)
-            self._image_named = True
         self._calibration = b""
 
-    def follow(self) -> bool:
-        """Bring the subscriptions in line with the graph. Say whether the camera has changed."""
-        settings, camera = self._pipeline.settings, (self.image.match, self.image.publishers)
-        topics = self._image_topics
-        if not (self._image_named or self.image.match):
-            self._finder.search()
-        if adopted := self._finder.topic:
-            topics = [*topics, adopted, f"{adopted}/compressed"]
-        self.image.follow(topics, settings["image_queue"], settings["image_reliability"])
+    def follow(self) -> None:
+        """Bring the subscriptions in line with the graph and the settings."""
+        settings = self._pipeline.settings
+        self.camera.follow(settings["image_queue"], settings["image_reliability"])
+        image = self.camera.feed.topic
 
-        topics = [self._info_topic]
-        if self.image.match and not self._info_named:
-            topics.insert(0, camera_info_beside(self.image.topic))
-        self._info.follow(topics, depth=1)
+        beside = [camera_info_beside(image)] if image and not self._info_named else []
+        self._info.follow([*beside, self._info_topic], depth=1)
+        self._calibration = b""  # the pipeline may have dropped it
 
         if self._reader:
             self._reader.follow([TRACKED], depth=1)
@@ -70,7 +65,6 @@ class Inputs:
         else:
             self._faces.close()
         self._follow_transforms()
-        return camera != (self.image.match, self.image.publishers)
 
     def complete(self) -> None:
         """Before an image: pass on what has come in several messages."""
@@ -79,12 +73,10 @@ class Inputs:
 
     def problems(self) -> dict[str, str]:
         """A sentence for each input that is missing or unusable."""
-        found = {"image": self.image.problem, "camera_info": self._info.problem}
-        if self.image.silence_s > _PATIENCE_S:
-            found["image"] = found["image"] or self._no_images()
-        elif self._wants_boxes:
+        found = {"image": self.camera.problem(), "camera_info": self._info.problem}
+        if self._wants_boxes and not self.camera.feed.silent:
             found["detections"] = self._faces.problem
-            if (self._reader or self._faces).silence_s > _PATIENCE_S:
+            if (self._reader or self._faces).silent:
                 found["detections"] = found["detections"] or self._no_detections()
         if self._pipeline.needs_transforms and not self._transforms:
             found["tf"] = "frame parameters are set, but tf2_msgs is not installed"
@@ -97,6 +89,10 @@ class Inputs:
 
     def _on_faces(self, message: Any, _: object) -> None:
         inputs.feed_faces(self._pipeline, message)
+        self._on_boxes()
+
+    def _on_hri_box(self) -> None:
+        self._callbacks.defer(self._on_boxes)  # the other faces' boxes may be waiting
 
     def _on_transforms(self, topic: str, message: Any, _: object) -> None:
         inputs.feed_transforms(self._pipeline, message, static=topic == "/tf_static")
@@ -113,13 +109,6 @@ class Inputs:
             for topic, qos in _TF_QOS.items():
                 take = partial(self._on_transforms, topic)
                 self._transforms.append(self._callbacks.subscribe(kind, topic, qos, take))
-
-    def _no_images(self) -> str:
-        if self.image.publishers:
-            return f"no images arrive on {self.image.topic}, though it has a publisher"
-        topic = self.image.topic or self._image_topic
-        candidates = listing(published(self._node, IMAGE_TYPES))
-        return f"no images: nothing publishes {topic}. Image topics for image:= are {candidates}"
 
     def _no_detections(self) -> str:
         built_in = self._pipeline.settings["detections"] == "auto"

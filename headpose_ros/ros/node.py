@@ -129,5 +129,9 @@ class HeadposeNode(LifecycleNode):
             if self._processor and not PARAMETERS[name].live:
                 raise InputError(f"parameter '{name}' cannot change while the node is active")
         if self._configured and changed:
-            self._configured[0].configure(self._with_ids(settings))
+            try:
+                self._configured[0].configure(self._with_ids(settings))
+            except Exception as error:
+                named = ", ".join(f"'{name}'" for name in changed)
+                raise InputError(f"cannot change parameter {named}: {error}") from error
         self.settings = settings

@@ -6,6 +6,7 @@ from typing import Any
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from headpose_ros.features.frame import Frame
+from headpose_ros.messages.frame_names import FrameNames
 from headpose_ros.messages.outputs import OUTPUTS, FrameMessages
 from headpose_ros.pipeline.drawing import draw
 from headpose_ros.pipeline.result import FrameResult
@@ -18,7 +19,7 @@ _QUEUE = 10
 class Outputs:
     def __init__(self, node: Any) -> None:
         self._node = node
-        self._outputs = []
+        self._outputs, self._frame_names = [], FrameNames()
         absent = defaultdict(list)
         for topic, output in OUTPUTS.items():
             if kind := message_class(output.type):
@@ -31,7 +32,7 @@ class Outputs:
             node.get_logger().info(f"left out for want of a message package: {'; '.join(left_out)}")
 
     def publish(self, result: FrameResult, settings: Settings, frame: Frame | None) -> None:
-        messages = FrameMessages(TYPES, result, settings)
+        messages = FrameMessages(TYPES, result, settings, self._frame_names)
         for publisher, build in self._outputs:
             if publisher.get_subscription_count() and (message := build(messages)) is not None:
                 publisher.publish(message)

@@ -5,9 +5,8 @@ from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 
-from headpose_ros.errors import InputError
 from headpose_ros.options import Parameter
-from headpose_ros.pipeline.settings import PARAMETERS, Settings
+from headpose_ros.pipeline.settings import PARAMETERS, Settings, from_overrides
 
 
 def declare(node: Any) -> Settings:
@@ -16,13 +15,9 @@ def declare(node: Any) -> Settings:
     A wrong value is an InputError that names it.
     """
     values = values_of(node.get_parameters_by_prefix("").values())
-    for name in values.keys() - PARAMETERS.keys():
-        try:
-            Settings({name: values.pop(name)})
-        except InputError as error:  # not fatal: a file keyed /** may serve other nodes too
-            node.get_logger().warning(str(error))
-            node.undeclare_parameter(name)
-    settings = Settings(values)
+    settings, warnings = from_overrides(values)
+    for warning in warnings:
+        node.get_logger().warning(warning)
     for name, parameter in PARAMETERS.items():
         value = settings[name]
         if isinstance(value, tuple):

@@ -13,7 +13,8 @@ from headpose_ros.messages.inputs import stamp_ns
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.ros.callbacks import Callbacks
-from headpose_ros.ros.diagnostics import Diagnostics, FrameCounter
+from headpose_ros.ros.diagnostics import Diagnostics
+from headpose_ros.ros.frame_counter import FrameCounter
 from headpose_ros.ros.hri.gazing import Gazing
 from headpose_ros.ros.hri.provider import FaceProvider
 from headpose_ros.ros.inputs import Inputs
@@ -48,9 +49,11 @@ class Processor:
         mode = pipeline.settings["ros4hri"]
         self._gazing = Gazing(callbacks) if mode != "none" else None
         self._provider = FaceProvider(node) if mode == "provide" else None
-        self._inputs = Inputs(callbacks, pipeline, self._on_image)
+        self._inputs = Inputs(callbacks, pipeline, self._on_image, self._on_boxes)
         self._counter = FrameCounter()
+        self._source: object = None
         self._waiting: _Waiting | None = None
+        self._frame: Frame | None = None
         self._last, self._last_at = FrameResult(0, ""), 0.0
         self._fresh = False
         """Whether `_last` still stands."""
@@ -68,8 +71,11 @@ class Processor:
         self._pipeline.reset()
 
     def _on_image(self, message: Any, info: dict[str, Any]) -> None:
-        alone = self._inputs.image.publishers == 1
-        number = info.get("publication_sequence_number") if alone else None
+        feed = self._inputs.camera.feed
+        if (source := (feed.match, feed.publishers)) != self._source:
+            self._source, self._pipeline.image_topic = source, feed.topic
+            self._counter.change_source()
+        number = info.get("publication_sequence_number") if feed.publishers == 1 else None
         self._counter.receive(stamp_ns(message.header), number)
         now, earlier = time.monotonic(), self._waiting
         newest_wins = self._pipeline.settings["image_queue"] == 1
@@ -101,11 +107,21 @@ class Processor:
         if not self._fresh and self._last.heads and stamp == self._last.stamp_ns:
             self._pipeline.reset()  # the stamps do not show the gap, so these may be other people
         self._inputs.complete()
-        self._last = self._pipeline.process(frame, stamp, header.frame_id)
-        self._publish(self._last, frame)
+        self._frame = frame
+        self._answer(self._pipeline.process(frame, stamp, header.frame_id))
         self._counter.finish(waiting.received_ns)
-        self._fresh, self._last_at = True, time.monotonic()
-        for notice in self._last.notices:
+
+    def _on_boxes(self) -> None:
+        """The boxes of a photograph may come after it, and after its first answer."""
+        if not self._waiting:
+            self._inputs.complete()
+            if result := self._pipeline.revisit():
+                self._answer(result)
+
+    def _answer(self, result: FrameResult) -> None:
+        self._publish(result, self._frame)
+        self._last, self._last_at, self._fresh = result, time.monotonic(), True
+        for notice in result.notices:
             self._callbacks.node.get_logger().warning(notice)
 
     def _withdraw_if_stale(self) -> None:
@@ -128,8 +144,7 @@ class Processor:
             self._gazing.publish(result)
 
     def _follow_graph(self) -> None:
-        if self._inputs.follow():
-            self._counter.change_source()
+        self._inputs.follow()
         if self._gazing:
             self._gazing.follow()
 
@@ -143,7 +158,9 @@ class Processor:
             "detector": pipeline.detector_name,
             "method": pipeline.settings["method"],
         }
-        self._diagnostics.publish(self._inputs.image.topic, values, problems | pipeline.problems)
+        self._diagnostics.publish(
+            self._inputs.camera.feed.topic, values, problems | pipeline.problems
+        )
 
     def _on_error(self, error: Exception) -> None:
         if isinstance(error, InputError | UnicodeError):

@@ -11,8 +11,7 @@ from support.ros import BEST_EFFORT, LATCHED, camera_info, image_of
 from support.scenes import PORTRAIT, scene
 
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.ros.diagnostics import FrameCounter
-from headpose_ros.ros.discovery import only_camera
+from headpose_ros.ros.camera import only_camera
 from headpose_ros.ros.interfaces import TYPES
 
 IMAGE, BOXES = scene((PORTRAIT, 320, 240))
@@ -183,10 +182,3 @@ def test_a_node_on_fast_dds_defaults_talks_to_a_camera_with_the_profile(bench):
     del os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"]
     node = bench.rig()
     assert node.show(IMAGE, BOXES, frames=3).ids
-
-
-def test_drops_are_counted_from_stamps_where_messages_have_no_numbers():
-    counter = FrameCounter()
-    for frame in (100, 101, 102, 105, 106, 108):
-        counter.receive(frame * 33_333_333, None)
-    assert counter.lost == 3

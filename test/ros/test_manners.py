@@ -121,6 +121,8 @@ def test_parameters_change_at_run_time_and_keep_the_tracks(rig):
         ({"attention.targets": ["a=b:1,2"]}, "attention.targets"),
         ({"ros4hri": "provide"}, "while the node is active"),
         ({"gllim_model": str(PROJECT / "LICENSE")}, "LICENSE"),
+        ({"gllim_model": "~models/a.npz"}, "gllim_model"),
+        ({"detections": "auto", "detector_model": "~models/a.onnx"}, "detector_model"),
     ],
 )
 def test_a_wrong_change_is_refused_by_name(rig, change, named):

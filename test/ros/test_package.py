@@ -12,7 +12,7 @@ from support.ros import PROJECT
 import headpose_ros
 from headpose_ros.messages.builder import FULL_NAMES
 from headpose_ros.messages.outputs import OUTPUTS
-from headpose_ros.pipeline.settings import PARAMETERS, Settings
+from headpose_ros.pipeline.settings import PARAMETERS, Settings, read_settings
 from headpose_ros.ros.interfaces import message_class
 
 NODE_PAGE = (PROJECT / "docs" / "node.md").read_text()
@@ -41,7 +41,7 @@ def test_the_parameter_file_and_the_docs_are_those_of_the_declared_parameters():
     assert tool["node_page"](NODE_PAGE) == NODE_PAGE, remedy
     assert all(f"| `{name}` |" in NODE_PAGE for name in PARAMETERS)
     assert list(yaml.safe_load(path.read_text())["/**"]["ros__parameters"]) == list(PARAMETERS)
-    assert Settings.from_file(path) == Settings()
+    assert read_settings(path) == (Settings(), [])
 
 
 def test_the_docs_give_every_output_with_its_type():

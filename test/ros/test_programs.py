@@ -97,7 +97,7 @@ def launch(*arguments):
 def test_ros2_launch_starts_the_node_with_its_arguments(bench):
     model = PROJECT / "headpose_ros" / "models" / "sflpf.npz"
     arguments = ["namespace:=robot", "image:=/cam/image_raw", "faces:=/boxes", "method:=sflpf"]
-    program = bench.run(launch(*arguments, f"model:={model}", "use_sim_time:=true"))
+    program = bench.run(launch(*arguments, f"sflpf_model:={model}", "use_sim_time:=true"))
     bench.watched.append(program)
     node = RunningNode(bench, program, "/robot")
     assert not node.set(stale_timeout_s=3600)
@@ -116,9 +116,31 @@ def test_ros2_launch_starts_the_node_with_its_arguments(bench):
 
 
 @launchable
-@pytest.mark.parametrize("argument", ["params_file:=/no/such.yaml", "model:=/no/such.npz"])
+@pytest.mark.parametrize("argument", ["params_file:=/no/such.yaml", "gllim_model:=/no/such.npz"])
 def test_ros2_launch_fails_and_names_a_missing_file(bench, argument):
     assert argument.partition(":=")[2] in finished(bench, launch(argument), code=1)
+
+
+ROBOT = """<launch>
+  <arg name="model" default="robot.urdf"/>
+  <arg name="rviz" default="robot.rviz"/>
+  <include file="$(find-pkg-share headpose_ros)/launch/headpose.launch.py"/>
+  <arg name="params_file" default="nav2.yaml"/>
+  <arg name="autostart" default="true"/>
+  <arg name="use_sim_time" default="false"/>
+  <executable cmd="echo later: $(var params_file) $(var autostart) $(var use_sim_time)"
+              output="screen"/>
+</launch>"""
+
+
+@launchable
+def test_a_robots_launch_file_includes_it_and_keeps_its_own_arguments(bench, tmp_path):
+    (tmp_path / "robot.launch.xml").write_text(ROBOT)
+    program = bench.run(["ros2", "launch", str(tmp_path / "robot.launch.xml")])
+    bench.watched.append(program)
+    node = RunningNode(bench, program)
+    assert node.said("later:").endswith("nav2.yaml true false")
+    node.said("active")
 
 
 @launchable

@@ -5,6 +5,7 @@ import struct
 import cv2
 import numpy as np
 import pytest
+from rclpy.subscription import Subscription
 from support.messages import RAW_ENCODINGS, compressed_message, raw_message
 from support.ros import FRAME_ID, PERIOD_NS, image_of
 from support.scenes import PORTRAIT, ROOM, scene
@@ -171,6 +172,17 @@ def test_late_sparse_detections_of_a_smaller_image(rig):
     assert all(iou(box_of(seen.heads.detections[0].bbox), box) > 0.5 for seen, box in answers[4:])
 
 
+def test_a_photograph_gets_its_pose_from_the_detection_that_follows_it(rig):
+    for x in (150, 480):
+        image, boxes = scene((PORTRAIT, x, 240))
+        rig.cut()
+        assert not rig.show(image).ids
+        rig.detector.publish(detections_message(TYPES.header(rig.stamp_ns, FRAME_ID), boxes))
+        heads = rig.bench.wait(lambda: rig.heard["heads"][1:], "a second answer")[0]
+        assert stamp_ns(heads.header) == rig.stamp_ns
+        assert iou(box_of(heads.detections[0].bbox), boxes[0]) > 0.5
+
+
 def test_detections_with_one_id_and_other_classes(rig):
     assert not rig.set(keep_detection_ids=True)
     assert len(set(rig.show(PAIR, PAIR_BOXES, frames=3, ids=["0", "0"]).ids)) == 2
@@ -241,4 +253,5 @@ def test_the_newest_frame_wins_when_the_node_cannot_keep_up(rig):
         rig.send(message, stamp=rig.stamp_ns + PERIOD_NS // 2)
     rig.bench.wait(lambda: poses and stamp_ns(poses[-1].header) == rig.stamp_ns, "the last frame")
     assert len(poses) < 150
-    rig.diagnosis(lambda values: int(values["frames_dropped"]) - dropped == 200 - len(poses))
+    if hasattr(Subscription, "CallbackType"):  # Humble numbers no messages, so it is an estimate
+        rig.diagnosis(lambda values: int(values["frames_dropped"]) - dropped == 200 - len(poses))

@@ -6,11 +6,11 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from headpose_ros.attention.scene import ROBOT
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.ros.callbacks import Callbacks
 from headpose_ros.ros.hri.names import GAZE_TYPE
 from headpose_ros.ros.interfaces import TYPES, message_class
-from headpose_ros.tracking.attention import ROBOT
 
 _FACE_ID_TOPIC = re.compile(r"/humans/persons/([^/]+)/face_id")
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array
+from headpose_ros.attention.head import TrackedHead
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.messages.hri_faces import FACES, IDS_TYPE, ROI_TYPE, TRACKED
 from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.ros.hri.names import can_name_topic
 from headpose_ros.ros.interfaces import TYPES, image_message, message_class
-from headpose_ros.tracking.head import MountedHead, TrackedHead
 
 PICTURE_SIDE = 128
 
@@ -91,7 +91,7 @@ class FaceProvider:
 def aligned_window(head: TrackedHead) -> Window:
     """The head's box, turned as the face is in the image."""
     x, y, width, height, _ = Window.of(head.box)
-    if isinstance(head, MountedHead) and head.mounting.rotation_deg % 180:
+    if head.mounting and head.mounting.rotation_deg % 180:
         width, height = height, width
     return Window(x, y, width, height, head.window.angle)
 

@@ -1,6 +1,7 @@
 """`ros4hri: read`: the subscriptions to another detector's faces."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -19,9 +20,9 @@ _ROI_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # sui
 class FaceReader(Feed):
     """The list of tracked faces, and a subscription to each one's box."""
 
-    def __init__(self, callbacks: Callbacks) -> None:
+    def __init__(self, callbacks: Callbacks, on_box: Callable[[], None]) -> None:
         super().__init__(callbacks, [IDS_TYPE], self._on_tracked)
-        self.faces = HriFaces()
+        self.faces, self._on_box = HriFaces(), on_box
         self._boxes: dict[str, Any] = {}
 
     def _on_tracked(self, message: Any, _: object) -> None:
@@ -40,3 +41,4 @@ class FaceReader(Feed):
     def _on_roi(self, face: str, roi: Any, _: object) -> None:
         self._heard_at = time.monotonic()
         self.faces.add_roi(face, roi)
+        self._on_box()
