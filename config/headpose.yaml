@@ -92,6 +92,9 @@
     publish_tf: true
     # Put before those frames' names; empty is headpose_ when the ids are another node's.
     tf_prefix: ""
+    # Later faces reuse the frames of those who have left, since tf2 forgets none; 0 is never. (0 to
+    # 1e+06)
+    tf_max_faces: 16
     # After this long with no image, the node reports that nobody is in view. (0.05 to 3600)
     stale_timeout_s: 1.0
     # The image subscription's reliability; auto matches the camera. (auto, reliable, best_effort)
