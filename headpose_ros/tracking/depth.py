@@ -7,8 +7,7 @@ measured depth over the depth that an average adult's face would have in the sam
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Sequence
-from math import exp, sqrt
-from statistics import median
+from math import exp, hypot, inf, log, sqrt
 
 import numpy as np
 
@@ -36,13 +35,16 @@ _MIN_HEIGHT_M = 0.04  # Skin that stands less far before the head's centre is ne
 
 _SCALES = (0.4, 1.8)  # from a baby to a large adult, also where the focal length is a guess
 _LARGEST_FACE = 1.3  # of the average
+_WALL_BEHIND = 1.1  # What lies this much farther than the face did is not the face.
 _THICKNESS, _MIN_THICKNESS_M = 0.045, 0.04  # of one surface with its noise: of the range, at least
 _SHAPE_SIGMA_M = 0.005  # how a face differs from the average shape
-_MAX_JUMP = 0.12  # of a size that is already known
 
-_WANDER, _WANDER_S = 0.025, 0.5  # how far and how quickly a window's size strays from the face's
 _SAME_MOMENT_S = 0.06
-_LEARN_PERIOD_S, _LEARN_COUNT = 0.2, 50
+_PRIOR_SIGMAS = np.array([1.0, 0.08, 0.06, 0.04])  # size; its slopes by pitch, yaw and yaw squared
+_WANDER, _WANDER_S = 0.035, 1.0  # how far and how quickly a window's size strays from the learnt
+_LEARN_PERIOD_S = 0.2
+_MIN_JUMP = 0.04
+_HIDDEN_S, _UNCOVERED_S = 3.0, 0.2  # how long a jump nearer or farther must last to be believed
 
 
 class DepthImage:
@@ -93,13 +95,15 @@ def check_depth(depth: Array, width: int, height: int) -> Array:
 
 
 class Rangefinder:
-    """One person's face size: as depth last showed it, fading into what it has mostly shown."""
+    """One person's face size, as the logarithm of its scale against the average.
+
+    A window's size changes a little with the pose, differently for each person. That is learnt by
+    Bayesian regression. What the last depth image showed beyond it fades within a second.
+    """
 
     def __init__(self) -> None:
         self._recent: deque[tuple[float, Measurement]] = deque(maxlen=32)
-        self._learnt: deque[float] = deque(maxlen=_LEARN_COUNT)
-        self._usual = self._scale = self._sigma = 0.0
-        self._read_at = self._learnt_at = -1e9
+        self._forget()
 
     def update(
         self,
@@ -119,33 +123,65 @@ class Rangefinder:
             if then > when:  # Late depth shows the face where it was.
                 then, seen = min(self._recent, key=lambda each: abs(each[0] - when))
             if abs(then - when) <= _SAME_MOMENT_S and (
-                reading := face_scale(HeadPose(seen, camera, conventions), depth)
+                reading := face_scale(HeadPose(seen, camera, conventions), depth, self._largest)
             ):
-                self._take(when, *reading)
-        if not self._scale:
+                self._take(when, seen, *reading)
+        if not self._weights:
             return None
-        kept = exp((self._read_at - now) / _WANDER_S)
-        scale = self._usual + kept * (self._scale - self._usual)
-        sigma = sqrt(self._sigma**2 + 2 * _WANDER**2 * (1 - kept))
-        return FaceSize(scale * conventions.size.side_m, sigma)
+        expected, sigma = self._expect(now, measurement)
+        return FaceSize(exp(expected) * conventions.size.side_m, sigma)
 
-    def _take(self, when: float, scale: float, sigma: float) -> None:
-        """A jump is something that hides the whole face. If it lasts, it is learnt all the same."""
+    def _forget(self) -> None:
+        self._weights: list[float] = []
+        self._information, self._evidence = np.diag(_PRIOR_SIGMAS**-2), np.zeros(4)
+        self._read_at = self._learnt_at = -inf
+        self._surplus = self._sigma = 0.0
+        self._largest = _LARGEST_FACE
+        self._doubted_at: float | None = None
+
+    def _usual(self, measurement: Measurement) -> float:
+        (down, across, _), (a, b, c, d) = measurement.pose, self._weights
+        return a + b * down + (c + d * across) * across
+
+    def _expect(self, when: float, measurement: Measurement) -> tuple[float, float]:
+        kept = exp(min(self._read_at - when, 0) / _WANDER_S)
+        sigma = sqrt(self._sigma**2 + _WANDER**2 * (1 - kept))
+        return self._usual(measurement) + kept * self._surplus, sigma
+
+    def _take(self, when: float, measurement: Measurement, scale: float, sigma: float) -> None:
+        size = log(scale)
+        if self._weights:
+            expected, doubt = self._expect(when, measurement)
+            if abs(size - expected) > _MIN_JUMP + 2 * hypot(doubt, sigma):
+                # Something hides the whole face, or else hid it until now.
+                self._doubted_at = when if self._doubted_at is None else self._doubted_at
+                if when - self._doubted_at < (_HIDDEN_S if size < expected else _UNCOVERED_S):
+                    return
+                self._forget()
         if when - self._learnt_at >= _LEARN_PERIOD_S:
-            self._learnt.append(scale)
-            self._usual, self._learnt_at = median(self._learnt), when
-        if abs(scale / self._usual - 1) <= _MAX_JUMP:
-            self._scale, self._sigma, self._read_at = scale, sigma, when
+            down, across, _ = measurement.pose
+            terms = np.array([1, down, across, across * across]) / _WANDER
+            self._information += np.outer(terms, terms)
+            self._evidence += terms * (size / _WANDER)
+            self._weights = np.linalg.solve(self._information, self._evidence).tolist()
+            self._learnt_at = when
+        self._surplus, self._sigma = size - self._usual(measurement), sigma
+        self._read_at, self._doubted_at, self._largest = when, None, _WALL_BEHIND * scale
 
 
-def face_scale(head: HeadPose, depth: DepthImage) -> tuple[float, float] | None:
-    """How much larger the face is than `head` takes it to be, and the relative sigma of that."""
+def face_scale(head: HeadPose, depth: DepthImage, largest: float) -> tuple[float, float] | None:
+    """How much larger the face is than `head` takes it to be, and the relative sigma of that.
+
+    Samples that would make it more than `largest` are of the wall, unless most are such.
+    """
     scales, visible = _skin_scales(head, depth)
-    least = max(4, visible // 4)
+    least = max(3, visible // 5)
     if len(scales) < least:
         return None
     scales.sort()
-    thickness = max(_THICKNESS, _MIN_THICKNESS_M / head.range) * scales[len(scales) // 2]
+    middle = scales[len(scales) // 2]
+    del scales[bisect_right(scales, max(largest, _WALL_BEHIND * middle)) :]
+    thickness = max(_THICKNESS, _MIN_THICKNESS_M / head.range) * middle
     face = _farthest_surface(scales, least, thickness)
     if len(face) < least:
         return None
@@ -190,9 +226,8 @@ def _skin_scales(head: HeadPose, depth: DepthImage) -> tuple[list[float], int]:
 
 
 def _farthest_surface(scales: Sequence[float], least: int, thickness: float) -> Sequence[float]:
-    """Of sorted scales. Whatever is nearer hides the face, and the wall is too far to be one."""
-    end = bisect_right(scales, _LARGEST_FACE * max(1.0, scales[least - 1]))
-    for last in range(end - 1, least - 2, -1):
+    """Of sorted scales. Whatever is nearer hides the face."""
+    for last in range(len(scales) - 1, least - 2, -1):
         if scales[last] - scales[last - least + 1] <= thickness:
             middle = scales[(bisect_left(scales, scales[last] - thickness) + last) // 2]
             reach = 0.75 * thickness
