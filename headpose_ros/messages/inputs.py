@@ -44,7 +44,7 @@ def camera_of(info: Any) -> Calibration:
     roi = info.roi
     if roi.width and roi.height:  # The image is this part of the calibrated one.
         width, height, left, top = roi.width, roi.height, roi.x_offset, roi.y_offset
-    fisheye = info.distortion_model in ("equidistant", "fisheye")
+    fisheye = info.distortion_model in ("equidistant", "fisheye", "Kannala Brandt4")
     # Some drivers pad the fisheye's four coefficients to the usual five or eight.
     raw = _camera(k[0], k[4], k[2] - left, k[5] - top, d[:4] if fisheye else d, fisheye)
     rectified = _camera(p[0], p[5], p[2] - left, p[6] - top)

@@ -5,50 +5,73 @@ from collections.abc import Sequence
 import cv2
 
 from headpose_ros.arrays import Array
+from headpose_ros.attention.head import TrackedHead
+from headpose_ros.attention.scene import ELSEWHERE
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.geometry.rotations import rotate
+from headpose_ros.geometry.rotations import Vector, rotate
 from headpose_ros.pipeline.result import FrameResult
-from headpose_ros.tracking.head import MountedHead, TrackedHead
 
-_AXIS_M = 0.1
+_AXIS_M, _NEAREST_M = 0.1, 0.01
 # As RViz colours them, in BGR. The nose's axis comes last, to lie on top.
 _AXES = (((0, 0, 1), (255, 96, 0)), ((0, 1, 0), (0, 200, 0)), ((1, 0, 0), (0, 0, 255)))
 _ATTENDING, _MEASURED, _COASTED = (0, 215, 255), (255, 255, 255), (140, 140, 140)
+_TARGET, _GESTURE = (255, 255, 0), (255, 0, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def draw(frame: Frame, result: FrameResult) -> Array:
-    """A new BGR image with each head's box, axes, id, label, and yaw, pitch and roll in degrees.
+    """A new BGR image with the targets, and each head's box, axes, id, label, angles and look.
 
     The box is gold while the head attends to the robot, grey while it is coasted, and thicker for
-    the primary face.
+    the primary face. A line joins a head to the face or target that it looks at.
     """
     image = frame.bgr(0, 0, frame.width, frame.height).copy()
     camera = result.camera or Camera.assumed(frame.width, frame.height)
     pen = max(1, round(max(frame.width, frame.height) / 800))
+
+    def pixel(point: Sequence[float]) -> tuple[int, int]:
+        x, y, z = point
+        return _pixel(camera.project((-x if result.mirrored else x, y, max(z, _NEAREST_M))))
+
+    places = {f"face:{head.id}": head.position for head in result.heads}
+    for name, point in result.targets.items():
+        places[f"target:{name}"] = point
+        x, y = pixel(point)
+        if point[2] > _NEAREST_M and 0 <= x < frame.width and 0 <= y < frame.height:
+            cv2.drawMarker(image, (x, y), _TARGET, cv2.MARKER_DIAMOND, 14 * pen, 2 * pen)
+            _caption(image, name, x + 10 * pen, y + 4 * pen, _TARGET, pen)
     for head in result.heads:
-        colour = _ATTENDING if head.attending else _MEASURED if head.measured else _COASTED
-        x, y, width, height = head.box
-        thickness = pen * (2 if head is result.primary else 1)
-        cv2.rectangle(image, _pixel((x, y)), _pixel((x + width, y + height)), colour, thickness)
-        origin = _pixel(_project(head, head.position, camera))
-        for axis, axis_colour in _AXES:
+        origin = pixel(head.position)
+        if head.looks_at in places:
+            end = _in_front(head.position, places[head.looks_at])
+            cv2.line(image, origin, pixel(end), _TARGET, pen, cv2.LINE_AA)
+        for axis, colour in _AXES:
             step = rotate(head.quaternion, axis)
             tip = [start + _AXIS_M * part for start, part in zip(head.position, step, strict=True)]
-            if min(tip[2], head.position[2]) > 0.01:
-                end = _pixel(_project(head, tip, camera))
-                cv2.line(image, origin, end, axis_colour, 2 * pen, cv2.LINE_AA)
-        angles = f"{head.yaw_deg:+.0f} {head.pitch_deg:+.0f} {head.roll_deg:+.0f}"
-        _caption(image, f"{head.id} {head.label}", x, y - 5 * pen, colour, pen)
-        _caption(image, angles, x, y + height + 14 * pen, colour, pen)
+            cv2.line(image, origin, pixel(tip), colour, 2 * pen, cv2.LINE_AA)
+        _describe(image, head, head is result.primary, result.gestures.get(head.id, ""), pen)
     return image
 
 
-def _project(head: TrackedHead, point: Sequence[float], camera: Camera) -> tuple[float, float]:
-    x, y, z = point
-    mirrored = isinstance(head, MountedHead) and head.mounting.mirrored
-    return camera.project((-x if mirrored else x, y, max(z, 0.01)))
+def _in_front(start: Vector, end: Vector) -> Sequence[float]:
+    """The end of a line, cut short where it has come most of the way to the lens's plane."""
+    share = min(1.0, 0.6 * start[2] / max(start[2] - end[2], 1e-6))
+    return [a + share * (b - a) for a, b in zip(start, end, strict=True)]
+
+
+def _describe(image: Array, head: TrackedHead, primary: bool, gesture: str, pen: int) -> None:
+    colour = _ATTENDING if head.attending else _MEASURED if head.measured else _COASTED
+    x, y, width, height = head.box
+    thickness = pen * (2 if primary else 1)
+    cv2.rectangle(image, _pixel((x, y)), _pixel((x + width, y + height)), colour, thickness)
+    angles = f"{head.yaw_deg:+.0f} {head.pitch_deg:+.0f} {head.roll_deg:+.0f}"
+    _caption(image, f"{head.id} {head.label}", x, y - 5 * pen, colour, pen)
+    _caption(image, angles, x, y + height + 14 * pen, colour, pen)
+    if head.looks_at != ELSEWHERE:
+        _caption(image, f"> {head.looks_at}", x, y + height + 28 * pen, _TARGET, pen)
+    if gesture:
+        _caption(image, gesture, x, y - 19 * pen, _GESTURE, pen)
 
 
 def _pixel(point: Sequence[float]) -> tuple[int, int]:

@@ -1,7 +1,10 @@
 """Images, detections, intrinsics and transforms in; heads out. The node and replay share it."""
 
+from collections import deque
 from dataclasses import asdict
 
+from headpose_ros.attention.events import Event
+from headpose_ros.attention.scene import ROBOT
 from headpose_ros.detectors.base import Detector
 from headpose_ros.detectors.load import load_detector
 from headpose_ros.estimators.estimator import Estimator
@@ -16,10 +19,12 @@ from headpose_ros.pipeline.primary import SteadyChoice, eccentricity, remoteness
 from headpose_ros.pipeline.problems import Problems
 from headpose_ros.pipeline.result import FrameResult, Picture
 from headpose_ros.pipeline.settings import Settings
+from headpose_ros.tracker import Tracker
+from headpose_ros.tracking.depth import DepthImage
 from headpose_ros.tracking.options import TrackerOptions
-from headpose_ros.tracking.tracker import Tracker
 
 _PHOTOGRAPH_GAP_NS = 500_000_000
+_GESTURE_SHOWN_S = 0.5
 
 
 class Pipeline:
@@ -38,8 +43,9 @@ class Pipeline:
         self._intrinsics = Intrinsics(self.problems)
         self._depth = DepthInbox(self.problems)
         self._primary, self._attender = SteadyChoice(), SteadyChoice()
+        self._gestures: deque[tuple[float, Event]] = deque()
         self._last = FrameResult(0, "")
-        self._photograph: Picture | None = None
+        self._photograph: tuple[Picture, DepthImage | None] | None = None
         self.add_detections, self.add_faces = self._inbox.add_boxes, self._inbox.add_faces
         self.add_camera, self.add_transforms = self._intrinsics.add, self._places.add
         self.add_depth = self._depth.add
@@ -67,6 +73,16 @@ class Pipeline:
         self._inbox.clear()
         self._photograph = None
 
+    def finish(self) -> list[Event]:
+        """`reset`, and return the events that end every look and every stay."""
+        self.reset()
+        return self._tracker.finish()
+
+    def calibrate(self, id: str | None = None, target: str = ROBOT) -> str:
+        """That person, by default the primary face, is looking there now. Returns their id."""
+        primary = self._last.primary
+        return self._tracker.calibrate(id or (primary.id if primary else None), target)
+
     @property
     def needs_transforms(self) -> bool:
         return self._places.wanted
@@ -83,8 +99,9 @@ class Pipeline:
             self._tracker.reset()
             self._intrinsics.leave(last.frame_id)
         alone = stamp_ns and abs(stamp_ns - last.stamp_ns) >= _PHOTOGRAPH_GAP_NS
-        self._photograph = picture if alone else None
-        self._last = self._track(picture)
+        depth = self._depth.take(picture)
+        self._photograph = (picture, depth) if alone else None
+        self._last = self._track(picture, depth)
         return self._last
 
     def revisit(self) -> FrameResult | None:
@@ -93,15 +110,16 @@ class Pipeline:
         In a video, late boxes serve the next image. Where the last image stands alone, its boxes
         are of no use in the next, so it is read again if they show a face that it lacked.
         """
-        picture = self._photograph
-        if picture is None or not self._inbox.holds(picture.stamp_ns / 1e9):
+        if not (self._photograph and self._inbox.holds(self._last.stamp_ns / 1e9)):
             return None
         known = {head.id for head in self._last.heads if head.measured}
-        self._last = result = self._track(picture)
+        self._last = result = self._track(*self._photograph, again=True)
         found = {head.id for head in result.heads if head.measured}
-        return result if found != known or result.notices else None
+        return result if found != known or result.events or result.notices else None
 
-    def _track(self, picture: Picture) -> FrameResult:
+    def _track(
+        self, picture: Picture, depth: DepthImage | None, again: bool = False
+    ) -> FrameResult:
         stamp_ns, frame_id, frame = picture
         tracker, problems, kind = self._tracker, self.problems, self._options.intrinsics
         size, stamp_s = (frame.width, frame.height), stamp_ns / 1e9
@@ -111,8 +129,17 @@ class Pipeline:
         pose, robot, targets = self._places.at(stamp_ns, frame_id)
         detections = self._inbox.take(stamp_s, *size)
         heads = tracker.update(
-            frame, stamp_s, detections, camera, pose, robot=robot, targets=targets
+            frame,
+            stamp_s,
+            detections,
+            camera,
+            pose,
+            robot=robot,
+            targets=targets,
+            depth=depth,
+            again=again,
         )
+        self._inbox.diagnose(tracker.boxes_hold_no_face, heads)
         limit = tracker.options.max_faces
         if tracker.full:
             problems.note("faces", f"more faces than max_faces ({limit}) are in view")
@@ -125,7 +152,27 @@ class Pipeline:
         cost = eccentricity if rule == "central" else remoteness
         primary = self._primary.choose(candidates, cost, now)
         notices = problems.notices(now)
-        return FrameResult(stamp_ns, frame_id, heads, primary, attender, notices, camera)
+        return FrameResult(
+            stamp_ns,
+            frame_id,
+            heads,
+            primary,
+            attender,
+            notices,
+            camera,
+            tracker.events,
+            targets,
+            self._recent_gestures(now),
+            tracker.options.mirrored,
+        )
+
+    def _recent_gestures(self, now: float) -> dict[str, str]:
+        for event in self._tracker.events:
+            if event.kind == event.head.gesture:
+                self._gestures.append((now, event))
+        while self._gestures and now - self._gestures[0][0] > _GESTURE_SHOWN_S:
+            self._gestures.popleft()
+        return {event.id: event.kind for _, event in self._gestures}
 
 
 def _estimator(settings: Settings) -> Estimator:

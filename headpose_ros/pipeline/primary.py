@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from math import atan2, hypot, log
 
-from headpose_ros.tracking.head import TrackedHead
+from headpose_ros.attention.head import TrackedHead
 
 _MARGIN = 0.1  # a tenth nearer, or 0.1 rad closer to the optical axis
 _PATIENCE_S = 0.4

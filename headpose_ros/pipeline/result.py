@@ -1,11 +1,14 @@
 """One image, and what it yields."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
+from headpose_ros.attention.events import Event
+from headpose_ros.attention.head import TrackedHead
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.tracking.head import TrackedHead
+from headpose_ros.geometry.rotations import Vector
 
 
 class Picture(NamedTuple):
@@ -30,3 +33,9 @@ class FrameResult(NamedTuple):
     notices: Sequence[str] = ()
     camera: Camera | None = None
     """The intrinsics that were used, for the image as it arrived."""
+    events: Sequence[Event] = ()
+    targets: Mapping[str, Vector] = MappingProxyType({})
+    """By name, in the optical frame."""
+    gestures: Mapping[str, str] = MappingProxyType({})
+    """By id, those of the last half second: long enough to be seen in the overlay."""
+    mirrored: bool = False

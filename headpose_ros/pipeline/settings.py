@@ -36,15 +36,6 @@ class Settings(Mapping[str, Any]):
             elif complaint := _complaint(name):
                 raise InputError(complaint)
 
-    @classmethod
-    def from_file(cls, path: str | Path, node: str = "headpose") -> "Settings":
-        """Read a ROS 2 parameter file, keyed by `/**` or by the node's name."""
-        values = read_parameter_file(path, node)
-        try:
-            return cls(values)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-
     def replace(self, changes: Mapping[str, object]) -> "Settings":
         """Return these settings with some values changed."""
         return Settings({**self._values, **changes})

@@ -15,6 +15,7 @@ from headpose_ros.geometry.rotations import IDENTITY, angle_between, multiply
 from headpose_ros.pipeline.drawing import draw
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.pipeline.primary import SteadyChoice, remoteness
+from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
 
 IMAGE, BOXES = scene((PORTRAIT, 320, 240))
@@ -177,6 +178,36 @@ def test_a_class_filter_that_matches_nothing_lists_the_classes():
     assert pipeline.problems["classes"].endswith(": 1")
 
 
+@pytest.mark.parametrize(
+    ("boxes", "classes", "subject", "cause"),
+    [
+        ([np.divide(BOXES[0], 2)], None, "boxes", "detection_scale_x by 2.0"),
+        ([np.divide(BOXES[0], [640, 480] * 2)], None, "box units", "from 0 to 1"),
+        ([(20, 20, 90, 90)], None, "boxes", "of faces or people"),
+        (BOXES, ["1"], "classes", "none of these: 1"),
+    ],
+)
+def test_boxes_that_never_hold_a_face_silence_nothing_and_are_named(boxes, classes, subject, cause):
+    pipeline = Pipeline(Settings({"detection_classes": ["face"]}))
+    assert play(pipeline, range(90), boxes=boxes, classes=classes)[-1].heads
+    assert cause in pipeline.problems[subject]
+    play(pipeline, range(90, 120), classes=["face"])
+    assert subject not in pipeline.problems
+    assert pipeline.detector_name == "topic"
+
+
+def test_events_and_calibration_pass_through():
+    pipeline = pipeline_with()
+    with pytest.raises(InputError):
+        pipeline.calibrate()
+    results = play(pipeline, range(30), PAIR, PAIR_BOXES)
+    kinds = [event.kind for result in results for event in result.events if event.id == "f1"]
+    assert (kinds[0], kinds[-1]) == ("appeared", "look_started:robot")
+    assert pipeline.calibrate() == results[-1].primary.id
+    closing = [event.kind for event in pipeline.finish() if event.id == "f1"]
+    assert closing == ["look_ended:robot", "left"]
+
+
 @pytest.mark.parametrize(("keep", "expected"), [(False, "cam1"), (True, "anna")])
 def test_the_detectors_ids_are_kept_only_when_asked(keep, expected):
     pipeline = pipeline_with({"keep_detection_ids": keep, "id_prefix": "cam"})
@@ -293,6 +324,17 @@ def test_the_overlay_marks_the_head_and_leaves_the_image_alone():
     np.testing.assert_array_equal(IMAGE, before)
     [empty] = play(pipeline_with(), [0], ROOM)
     assert draw(ArrayFrame(ROOM[..., 0]), empty).shape == (480, 640, 3)
+
+
+@pytest.mark.parametrize(("mirrored", "x"), [(False, 580), (True, 60)])
+def test_the_overlay_marks_targets_in_view_and_recent_gestures(mirrored, x):
+    targets = {"door": (1, 0, 2), "behind": (0, 0, -1)}
+    result = FrameResult(0, "", camera=CAMERA, targets=targets, mirrored=mirrored)
+    rows, columns = np.nonzero((draw(ArrayFrame(ROOM), result) != ROOM).any(2))
+    assert (columns.min(), np.median(rows)) == pytest.approx((x - 8, 240), abs=4)
+    [result] = play(pipeline_with(), [0])
+    nodded = result._replace(gestures={"f1": "nod"})
+    assert (draw(ArrayFrame(IMAGE), nodded) != draw(ArrayFrame(IMAGE), result)).any()
 
 
 @pytest.mark.parametrize("seed", range(2))
