@@ -28,6 +28,7 @@ INCLUDED = not any(word.endswith(Path(__file__).name) for word in sys.argv)
 TOPICS = {
     "image": "The image topic; by default `image`, or else the only camera.",
     "camera_info": "The CameraInfo topic; by default the one beside the image topic.",
+    "depth": "The aligned depth topic, or none; by default the one beside the image topic.",
     "faces": "A topic of boxes of faces or people; without one, the built-in detector finds them.",
 }
 PARAMETERS = {
@@ -69,6 +70,9 @@ def _actions(context):
         name: ParameterValue(given[name], value_type=str) for name in PARAMETERS if given[name]
     }
     overrides |= {name: flag for name in FLAGS if (flag := _flag(given, name)) is not None}
+    if given["depth"].lower() in ("true", "false", "none"):  # a robot's switch, not a topic
+        overrides["use_depth"] = given["depth"].lower() == "true"
+        given["depth"] = ""
     if bag:
         overrides["use_sim_time"] = True
     namespace = given["namespace"] or None

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Container
 
 OWN_OUTPUTS = ("/heads", "/attention", "/focus", "/events", "/overlay", "/overlay/compressed")
 """The endings of the node's outputs that have the type of one of its inputs."""
@@ -78,7 +78,7 @@ def choose_camera(topics: Collection[str]) -> str:
     return chosen[0] if len(chosen) == 1 else ""
 
 
-def aligned_depth(image: str, topics: Collection[str]) -> str:
+def aligned_depth(image: str, topics: Container[str]) -> str:
     """The depth topic that is registered to an image topic pixel by pixel, or ""."""
     for pattern, replacement in _ALIGNED_DEPTH:
         depth, found = re.subn(f"(?<![^/]){pattern}$", replacement, stream_of(image))

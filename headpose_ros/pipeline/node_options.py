@@ -43,6 +43,7 @@ class NodeOptions(Options):
         "The image subscription's reliability; auto matches the camera.",
         choices=("auto", "reliable", "best_effort"),
     )
+    use_depth: bool = option(True, "Take distances from aligned depth, if there is any.")
     image_queue: int = option(
         1, "How many images may wait; with 1 the newest always wins.", limits=(1, 1000)
     )

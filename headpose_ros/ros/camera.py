@@ -10,6 +10,7 @@ from headpose_ros.ros.feed import Feed
 from headpose_ros.ros.graph import listing, published, resolve
 
 _SETTLE_S = 1.0  # publishers are discovered one by one, so the first may not be the only one
+_VIDEO_QUEUE = 120  # a lost packet costs every frame up to the next key frame
 
 
 def only_camera(topics: Collection[str], namespace: str, others: Collection[str]) -> str:
@@ -24,6 +25,12 @@ def only_camera(topics: Collection[str], namespace: str, others: Collection[str]
     return stream_of(choose_camera(own if cameras(own) else free))
 
 
+class _ImageFeed(Feed):
+    def _queue(self, kind: str, depth: int) -> int:
+        """Any type but the raw one may hold video. Overtaken images are dropped after receipt."""
+        return depth if kind == "sensor_msgs/msg/Image" else max(depth, _VIDEO_QUEUE)
+
+
 class CameraInput:
     """It keeps to the first camera that it finds, whatever appears later.
 
@@ -33,8 +40,8 @@ class CameraInput:
 
     def __init__(self, callbacks: Callbacks, on_image: MessageCallback) -> None:
         self._node = node = callbacks.node
-        self._best = Feed(callbacks, IMAGE_TYPES, on_image)
-        self._second = Feed(callbacks, IMAGE_TYPES, on_image)
+        self._best = _ImageFeed(callbacks, IMAGE_TYPES, on_image)
+        self._second = _ImageFeed(callbacks, IMAGE_TYPES, on_image)
         image, image_named = resolve(node, "image")
         compressed, compressed_named = resolve(node, "image/compressed")
         self.named = image_named or compressed_named

@@ -59,7 +59,8 @@ class Feed:
                 self.publishers, self.problem = len(publishers), ""
                 if self.publishers > known:
                     self.heard, self._heard_at = False, time.monotonic()
-                self._listen(_match(topic, publishers, depth, reliability))
+                queue = self._queue(publishers[0].topic_type, depth)
+                self._listen(_match(topic, publishers, queue, reliability))
                 if self.match:
                     self._check_reliability(publishers)
                 return
@@ -73,6 +74,9 @@ class Feed:
     def _on_message(self, message: Any, info: dict[str, Any]) -> None:
         self.heard, self._heard_at = True, time.monotonic()
         self._take(message, info)
+
+    def _queue(self, kind: str, depth: int) -> int:
+        return depth
 
     def _usable(self, topic: str) -> list[Any]:
         if not self._node.count_publishers(topic):  # much the cheaper question

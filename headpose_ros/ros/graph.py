@@ -25,6 +25,16 @@ def published(node: Any, types: Collection[str]) -> list[str]:
     )
 
 
+class Advertised:
+    """`topic in Advertised(node)` asks for one topic, which costs far less than a list of all."""
+
+    def __init__(self, node: Any) -> None:
+        self._node = node
+
+    def __contains__(self, topic: object) -> bool:
+        return bool(self._node.count_publishers(topic))
+
+
 def listing(topics: Sequence[str]) -> str:
     more = len(topics) - _MAX_LISTED
     return ", ".join(topics[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "") or "none"

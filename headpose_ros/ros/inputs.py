@@ -13,6 +13,7 @@ from headpose_ros.messages.topics import camera_info_beside
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.ros.callbacks import Callbacks, MessageCallback
 from headpose_ros.ros.camera import CameraInput
+from headpose_ros.ros.depth import DepthInput
 from headpose_ros.ros.feed import Feed
 from headpose_ros.ros.graph import listing, published, resolve
 from headpose_ros.ros.hri.reader import FaceReader
@@ -39,6 +40,7 @@ class Inputs:
         self._callbacks, self._pipeline, self._on_boxes = callbacks, pipeline, on_boxes
         self._node = node = callbacks.node
         self.camera = CameraInput(callbacks, on_image)
+        self.depth = DepthInput(callbacks, pipeline)
         self._info = Feed(callbacks, [inputs.CAMERA_TYPE], self._on_info, raw=True)
         self._faces = Feed(callbacks, inputs.FACE_TYPES, self._on_faces)
         reads = pipeline.settings["ros4hri"] == "read"
@@ -53,6 +55,7 @@ class Inputs:
         settings = self._pipeline.settings
         self.camera.follow(settings["image_queue"], settings["image_reliability"])
         image = self.camera.feed.topic
+        self.depth.follow(image)
 
         beside = [camera_info_beside(image)] if image and not self._info_named else []
         self._info.follow([*beside, self._info_topic], depth=1)
@@ -74,6 +77,8 @@ class Inputs:
     def problems(self) -> dict[str, str]:
         """A sentence for each input that is missing or unusable."""
         found = {"image": self.camera.problem(), "camera_info": self._info.problem}
+        if not self.camera.feed.silent:
+            found["depth"] = self.depth.problem()
         if self._wants_boxes and not self.camera.feed.silent:
             found["detections"] = self._faces.problem
             if (self._reader or self._faces).silent:

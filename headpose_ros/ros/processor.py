@@ -2,16 +2,17 @@
 
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, NamedTuple
 
 from headpose_ros.errors import InputError
 from headpose_ros.features.frame import Frame
-from headpose_ros.messages.images import frame_of
-from headpose_ros.messages.inputs import stamp_ns
+from headpose_ros.messages.decoder import ImageDecoder, is_video
+from headpose_ros.messages.images import header_of
 from headpose_ros.pipeline.pipeline import Pipeline
-from headpose_ros.pipeline.result import FrameResult
+from headpose_ros.pipeline.result import FrameResult, Picture
 from headpose_ros.ros.callbacks import Callbacks
 from headpose_ros.ros.diagnostics import Diagnostics
 from headpose_ros.ros.frame_counter import FrameCounter
@@ -27,7 +28,7 @@ _LAST_STAMP_NS = 2**31 * 10**9 - 1
 
 
 class _Waiting(NamedTuple):
-    message: Any
+    decode: Callable[[], list[Picture]]
     received_ns: int
     since: float
     """When it came, or the first of the images that it overtook."""
@@ -52,6 +53,7 @@ class Processor:
         self._inputs = Inputs(callbacks, pipeline, self._on_image, self._on_boxes)
         self._counter = FrameCounter()
         self._source: object = None
+        self._decoder = ImageDecoder()
         self._waiting: _Waiting | None = None
         self._frame: Frame | None = None
         self._last, self._last_at = FrameResult(0, ""), 0.0
@@ -71,19 +73,34 @@ class Processor:
         self._pipeline.reset()
 
     def _on_image(self, message: Any, info: dict[str, Any]) -> None:
-        feed = self._inputs.camera.feed
+        camera = self._inputs.camera
+        feed = camera.feed
         if (source := (feed.match, feed.publishers)) != self._source:
             self._source, self._pipeline.image_topic = source, feed.topic
+            self._decoder = ImageDecoder(feed.topic, camera.named)
             self._counter.change_source()
         number = info.get("publication_sequence_number") if feed.publishers == 1 else None
-        self._counter.receive(stamp_ns(message.header), number)
+        self._counter.receive(header_of(message)[0], number)
+        received_ns = info.get("received_timestamp") or time.time_ns()
+        if not is_video(message):  # it is decoded only if nothing overtakes it
+            self._enqueue(partial(self._decode, message), received_ns)
+        elif pictures := self._decode(message):
+            self._enqueue(lambda: pictures, received_ns)
+
+    def _decode(self, message: Any) -> list[Picture]:
+        try:
+            return self._decoder.decode(message)
+        except InputError as error:
+            self._counter.skipped += 1
+            self._diagnostics.fault(f"skipped a frame: {error}")
+            return []
+
+    def _enqueue(self, decode: Callable[[], list[Picture]], received_ns: int) -> None:
         now, earlier = time.monotonic(), self._waiting
         newest_wins = self._pipeline.settings["image_queue"] == 1
         overtakes = earlier and newest_wins and now - earlier.since < _OVERTAKE_S
-        received_ns = info.get("received_timestamp") or time.time_ns()
-        self._waiting = _Waiting(
-            message, received_ns, earlier.since if earlier and overtakes else now
-        )
+        since = earlier.since if earlier and overtakes else now
+        self._waiting = _Waiting(decode, received_ns, since)
         self._callbacks.defer(partial(self._process_if_newest, self._waiting))
         if overtakes:
             self._counter.overtaken += 1
@@ -96,20 +113,13 @@ class Processor:
             self._process(waiting)
 
     def _process(self, waiting: _Waiting) -> None:
-        header = waiting.message.header
-        try:
-            frame = frame_of(waiting.message)
-        except InputError as error:
-            self._counter.skipped += 1
-            self._diagnostics.fault(f"skipped a frame: {error}")
-            return
-        stamp = stamp_ns(header)
-        if not self._fresh and self._last.heads and stamp == self._last.stamp_ns:
-            self._pipeline.reset()  # the stamps do not show the gap, so these may be other people
-        self._inputs.complete()
-        self._frame = frame
-        self._answer(self._pipeline.process(frame, stamp, header.frame_id))
-        self._counter.finish(waiting.received_ns)
+        for stamp, frame_id, frame in waiting.decode():
+            if not self._fresh and self._last.heads and stamp == self._last.stamp_ns:
+                self._pipeline.reset()  # the stamps do not show the gap
+            self._inputs.complete()
+            self._frame = frame
+            self._answer(self._pipeline.process(frame, stamp, frame_id))
+            self._counter.finish(waiting.received_ns)
 
     def _on_boxes(self) -> None:
         """The boxes of a photograph may come after it, and after its first answer."""
@@ -156,6 +166,7 @@ class Processor:
         values = self._counter.report() | {
             "faces": len(self._last.heads) if self._fresh else 0,
             "detector": pipeline.detector_name,
+            "depth": self._inputs.depth.status(),
             "method": pipeline.settings["method"],
         }
         self._diagnostics.publish(

@@ -1,10 +1,14 @@
 """With no argument, the node works behind each camera driver."""
 
+import numpy as np
 import pytest
 from support.cameras import DriverCamera
 from support.drivers import DRIVERS
-from support.ros import PERIOD_NS
+from support.messages import depth_message
+from support.ros import PERIOD_NS, image_of
 from support.scenes import PORTRAIT, scene
+
+from headpose_ros.ros.interfaces import TYPES
 
 IMAGE, BOXES = scene((PORTRAIT, 320, 240))
 
@@ -21,9 +25,7 @@ def play_until(node, camera, condition, metres=None):
     return node.bench.wait(played, "the node's answer")
 
 
-@pytest.mark.parametrize(
-    "name", ["usb_cam mjpeg", "v4l2_camera", "camera_ros", "realsense", "depthai", "zed"]
-)
+@pytest.mark.parametrize("name", ["usb_cam mjpeg", "v4l2_camera", "camera_ros", "depthai"])
 def test_the_camera_is_found_and_read(bench, name):
     camera, node = DriverCamera(bench.node, DRIVERS[name]), bench.start()
     labels = node.heard["label"]
@@ -31,6 +33,43 @@ def test_the_camera_is_found_and_read(bench, name):
     assert node.heard["poses"][-1].header.frame_id == camera.driver.frame_id
     node.said(f"listening to {camera.driver.infos[0]} ")
     assert camera.heard <= {camera.driver.image, camera.driver.depth, "/image_raw"}
+
+
+def distance(node):
+    poses = node.heard["poses"]
+    return poses[-1].poses[0].position.z if poses and poses[-1].poses else 0.0
+
+
+@pytest.mark.parametrize("name", ["realsense aligned", "zed"])
+def test_aligned_depth_is_taken_unasked_until_it_is_switched_off(bench, name):
+    camera, node = DriverCamera(bench.node, DRIVERS[name]), bench.start()
+    play_until(node, camera, lambda: distance(node))
+    child = 0.8 * distance(node)
+    metres = np.full((180, 320), child, np.float32)
+    play_until(node, camera, lambda: abs(distance(node) - child) < 0.04, metres)
+    assert camera.heard == {camera.driver.image, camera.driver.depth}
+    assert node.diagnosis()["depth"] == camera.driver.depth
+    assert not node.set(use_depth=False)
+    bench.wait(lambda: camera.heard == {camera.driver.image}, "it to unsubscribe")
+
+
+def test_unaligned_depth_is_never_used_and_the_diagnostics_say_how_to_align_it(bench):
+    camera, node = DriverCamera(bench.node, DRIVERS["realsense"]), bench.start()
+    play_until(node, camera, lambda: distance(node))
+    node.diagnosis(lambda values: "align_depth.enable:=true" in values["depth"])
+    assert camera.heard == {camera.driver.image}
+
+
+def test_a_named_depth_topic_that_is_absent_or_unaligned_is_explained(bench):
+    node = bench.rig(remaps={"depth": "/range"})
+    bench.node.create_timer(0.05, lambda: node.send(IMAGE, BOXES))
+    node.diagnosis(lambda values: "no depth images on /range" in values["message"])
+    assumed, publisher = distance(node), bench.advertise(TYPES.Image, "/range")
+    depth = image_of(depth_message(np.full((48, 64), 0.8 * assumed, np.float32), "16UC1"))
+    depth.header.frame_id = "depth_optical_frame"
+    bench.node.create_timer(0.05, lambda: publisher.publish(depth))
+    node.diagnosis(lambda values: "not aligned" in values["message"])
+    assert distance(node) == pytest.approx(assumed, rel=0.02)
 
 
 def test_a_camera_that_is_slow_to_start_ends_up_on_its_raw_topic(bench):

@@ -1,12 +1,13 @@
 """What cameras and detectors really send, to one running node."""
 
+import signal
 import struct
 
 import cv2
 import numpy as np
 import pytest
 from rclpy.subscription import Subscription
-from support.messages import RAW_ENCODINGS, compressed_message, raw_message
+from support.messages import RAW_ENCODINGS, compressed_message, raw_message, video_messages
 from support.ros import FRAME_ID, PERIOD_NS, image_of
 from support.scenes import PORTRAIT, ROOM, scene
 
@@ -141,6 +142,27 @@ def test_a_camera_with_only_compressed_images(bench):
         assert "skipped a frame" in node.said(cause)
     assert int(node.diagnosis()["frames_skipped"]) == 2
     assert node.show(compressed_message(IMAGE), BOXES).ids
+
+
+def test_under_load_every_packet_of_h264_is_decoded_and_the_newest_is_estimated(bench):
+    pytest.importorskip("av")
+    node = bench.start()
+    node.connect(kind=TYPES.CompressedImage, qos=100, detector=False)
+    images = [scene((PORTRAIT, 200 + 3 * number, 240))[0] for number in range(90)]
+    packets, poses = video_messages(images), node.heard["poses"]
+    poses.clear()
+    node.program.process.send_signal(signal.SIGSTOP)  # as a long stall does, it fills the queue
+    for packet in packets[2:]:  # it begins between key frames
+        node.send(packet)
+    node.program.process.send_signal(signal.SIGCONT)
+    bench.wait(lambda: poses and stamp_ns(poses[-1].header) == node.stamp_ns, "the last frame")
+    values = node.diagnosis()
+    assert 0 < int(values["frames_skipped"]) < 30
+    assert len(poses) + int(values["frames_skipped"]) < 88
+
+    for packet in video_messages(images[-30:]):
+        seen = node.show(packet)
+    assert seen.label == "frontal" and seen.positions[0][0] > 0
 
 
 def test_tracks_restart_when_time_jumps_back(rig):
