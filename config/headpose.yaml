@@ -99,5 +99,7 @@
     stale_timeout_s: 1.0
     # The image subscription's reliability; auto matches the camera. (auto, reliable, best_effort)
     image_reliability: "auto"
+    # Take distances from aligned depth, if there is any.
+    use_depth: true
     # How many images may wait; with 1 the newest always wins. (1 to 1000)
     image_queue: 1
