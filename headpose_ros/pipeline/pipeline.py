@@ -17,6 +17,7 @@ from headpose_ros.pipeline.options import PipelineOptions
 from headpose_ros.pipeline.places import Places
 from headpose_ros.pipeline.primary import SteadyChoice, eccentricity, remoteness
 from headpose_ros.pipeline.problems import Problems
+from headpose_ros.pipeline.projector import DotFilter
 from headpose_ros.pipeline.result import FrameResult, Picture
 from headpose_ros.pipeline.settings import Settings
 from headpose_ros.tracker import Tracker
@@ -42,6 +43,7 @@ class Pipeline:
         self._places = Places(options, self.problems)
         self._intrinsics = Intrinsics(self.problems)
         self._depth = DepthInbox(self.problems)
+        self._dots = DotFilter(self.problems)
         self._primary, self._attender = SteadyChoice(), SteadyChoice()
         self._gestures: deque[tuple[float, Event]] = deque()
         self._last = FrameResult(0, "")
@@ -94,7 +96,7 @@ class Pipeline:
         return "topic" if detector is None or self._tracker.fed else detector.name
 
     def process(self, frame: Frame, stamp_ns: int, frame_id: str) -> FrameResult:
-        last, picture = self._last, Picture(stamp_ns, frame_id, frame)
+        last, picture = self._last, Picture(stamp_ns, frame_id, self._dots.apply(frame))
         if last.camera and frame_id != last.frame_id:  # another camera
             self._tracker.reset()
             self._intrinsics.leave(last.frame_id)
