@@ -133,7 +133,7 @@ def run(args: argparse.Namespace) -> int:
         if not args.fsanet:
             print("To compare with FSA-Net, give its files with --fsanet.")
         if not find_spec("mediapipe"):
-            print('To compare with MediaPipe, run: pip install ".[mediapipe]"')
+            print("To compare with MediaPipe, install the extra named mediapipe.")
     results = {}
     for group in args.groups or usual:
         results[group] = _GROUPS[group](bench)
