@@ -6,8 +6,10 @@ import platform
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import cached_property
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -73,6 +75,13 @@ def _commands(bench: _Bench) -> list[Row]:
     return [usage._asdict() for usage in time_commands(find_yunet(bench.args.detector_model))]
 
 
+def _node(module: str) -> Any:
+    """A module of the node's benchmarks. They import rclpy, which the other groups do without."""
+    if not find_spec("rclpy"):
+        raise InputError("the node's groups need ROS 2; source it, or use ./run headpose bench")
+    return import_module(f"headpose_ros.lab.bench.node.{module}")
+
+
 _GROUPS: dict[str, Callable[[_Bench], list[Row]]] = {
     "clips": _clips,
     "rooms": _rooms,
@@ -86,6 +95,9 @@ _GROUPS: dict[str, Callable[[_Bench], list[Row]]] = {
     "commands": _commands,
     "em": lambda _: training.em_rows(),
     "training": lambda _: training.scaling_rows(),
+    "node": lambda bench: _node("benchmark").node_rows(bench.seconds, bench.args.mediapipe_python),
+    "node-response": lambda bench: _node("benchmark").response_rows(bench.seconds),
+    "endurance": lambda bench: _node("endurance").endurance_rows(bench.args.frames),
 }
 
 
@@ -109,7 +121,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--detector-model", type=Path, metavar="FILE", help="YuNet, in place of the shipped one")
     add("--rounds", type=within(1, 1000), metavar="N", help="turns of each case; default: 21")
-    add("--seconds", type=within(0.1, 3600.0), help="of each clip, at most; default: 20")
+    add("--seconds", type=within(0.1, 3600.0), help="of each clip or node case; default: 20")
+    add("--frames", type=within(1, 10**9), default=100_000, help="of endurance; default: 100000")
+    add("--mediapipe-python", metavar="PATH", help="for the peer node; it has mediapipe and rclpy")
     add("--quick", action="store_true", help=f"5 rounds and 3 seconds of {', '.join(_QUICK)}")
     add("--json", action="store_true", help="print JSON, not tables")
 
