@@ -134,7 +134,7 @@ def run(args: argparse.Namespace) -> int:
     if "clips" in args.groups and not args.clips:
         raise InputError("the group clips needs videos; name them with --clips")
     usual = [g for g in (_QUICK if args.quick else _DEFAULT) if args.clips or g != "clips"]
-    bench = _Bench(args)
+    groups, bench = args.groups or usual, _Bench(args)
     versions = {
         "machine": platform.machine(),
         "python": platform.python_version(),
@@ -144,12 +144,12 @@ def run(args: argparse.Namespace) -> int:
     }
     if not args.json:
         print(", ".join(f"{name} {version}" for name, version in versions.items()))
-        if not args.fsanet:
+        if not args.fsanet and {"faces", "crowd", "images", "detectors"} & set(groups):
             print("To compare with FSA-Net, give its files with --fsanet.")
-        if not find_spec("mediapipe"):
+        if not find_spec("mediapipe") and {"clips", "rooms"} & set(groups):
             print("To compare with MediaPipe, install the extra named mediapipe.")
     results = {}
-    for group in args.groups or usual:
+    for group in groups:
         results[group] = _GROUPS[group](bench)
         if not args.json:
             print(f"\n{_table(group, results[group])}", flush=True)
