@@ -77,7 +77,7 @@ def test_a_folder_of_clips_and_a_filmed_face_are_timed(clips, capsys):
     assert (face["name"], face["frames"], empty["name"]) == ("face.avi", 20, "room/empty.AVI")
     assert face["faces"] > 0.5
     assert [row["faces"] for row in (empty, *results["rooms"])] == [0, 0, 0]
-    assert results["attention"][1]["ratio"] > 0
+    assert min(results[group][1]["ratio"] for group in ("attention", "depth")) > 0
 
 
 def test_face_mesh_sees_the_face(clips):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from inspect import signature
 from itertools import count, cycle
 from operator import attrgetter
 from typing import Any
@@ -53,27 +52,25 @@ def attention_cases(takes: Sequence[Face]) -> list[Case]:
     """Ten faces with only their poses read; then with ten targets, and their attention too."""
     ten = clip(VGA, 10, 64, takes)
     targets = {f"t{index}": (0.3 * index - 1.35, 0.4 * (index % 2), 0.3) for index in range(10)}
-    answers = [name for name in _ATTENTION if hasattr(_head_of(ten[0]), name)]
     return [
         Case("10 faces", _tracking(ten)),
-        Case("10 faces, 10 targets", _tracking(ten, fields=(*_POSE, *answers), targets=targets)),
+        Case("10 faces, 10 targets", _tracking(ten, fields=_POSE + _ATTENTION, targets=targets)),
     ]
 
 
 def depth_cases(takes: Sequence[Face]) -> list[Case]:
     """A face's pose and position without depth; then with an aligned image of millimetres."""
     one, fields = clip(VGA, 1, _FACE_PX, takes), (*_POSE, "position")
-    cases = [Case("1 face", _tracking(one, fields=fields))]
-    if "depth" in signature(Tracker.update).parameters:
-        x, y, width, height = one[0].boxes[0]
-        rows, columns = np.ogrid[: VGA[1], : VGA[0]]
-        radius = np.hypot((columns - x) / width - 0.5, (rows - y) / height - 0.5)
-        random = np.random.default_rng(0)
-        depth = random.normal(np.where(radius < 0.6, 850 + 250 * radius**2, 3000), 3)
-        depth[random.random(radius.shape) < 0.05] = 0
-        step = _tracking(one, fields=fields, depth=depth.astype(np.uint16))
-        cases.append(Case("1 face, with depth", step))
-    return cases
+    x, y, width, height = one[0].boxes[0]
+    rows, columns = np.ogrid[: VGA[1], : VGA[0]]
+    radius = np.hypot((columns - x) / width - 0.5, (rows - y) / height - 0.5)
+    random = np.random.default_rng(0)
+    depth = random.normal(np.where(radius < 0.6, 850 + 250 * radius**2, 3000), 3).astype(np.uint16)
+    depth[random.random(depth.shape) < 0.05] = 0
+    return [
+        Case("1 face", _tracking(one, fields=fields)),
+        Case("1 face, with depth", _tracking(one, fields=fields, depth=depth)),
+    ]
 
 
 def image_cases(takes: Sequence[Face]) -> list[Case]:
@@ -116,10 +113,6 @@ def aliasing_deg() -> dict[str, float]:
         change = np.abs(np.subtract(plain.angles, covered.angles)).max()
         changes[f"a {face_px} px face"] = float(np.degrees(change))
     return changes
-
-
-def _head_of(scene: Scene) -> HeadPose:
-    return Tracker(detector=None).update(scene.bgr, 0, Detections(0, scene.boxes))[0]
 
 
 def _read(poses: Sequence[HeadPose | None], expected: int, fields: Sequence[str] = _POSE) -> object:
