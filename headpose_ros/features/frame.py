@@ -34,6 +34,10 @@ class Frame(ABC):
     def bgr(self, left: int, top: int, right: int, bottom: int) -> Array:
         """A region as uint8 (height, width, 3)."""
 
+    def sampled(self, columns: int, rows: int) -> Array:
+        """The whole image in grey, interpolated at so many points and not smoothed."""
+        return cv2.resize(self.grey(0, 0, self.width, self.height), (columns, rows))
+
 
 class ArrayFrame(Frame):
     """An array of 8 or 16 bits in grey, BGR or BGRA; with `red_first`, in RGB or RGBA."""
@@ -68,6 +72,12 @@ class ArrayFrame(Frame):
         if region.ndim == 2:
             return cv2.cvtColor(region, cv2.COLOR_GRAY2BGR)
         return cv2.cvtColor(region, cv2.COLOR_RGB2BGR) if self._red_first else region[..., :3]
+
+    def sampled(self, columns: int, rows: int) -> Array:
+        if self._white:
+            return super().sampled(columns, rows)
+        small = ArrayFrame(cv2.resize(self._pixels, (columns, rows)), self._red_first)
+        return small.grey(0, 0, columns, rows)
 
 
 def as_frame(image: "Array | Frame") -> Frame:

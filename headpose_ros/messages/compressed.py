@@ -18,7 +18,8 @@ _MAX_SEGMENTS = 1000
 def encoded_size(data: bytes, description: str) -> tuple[int, int]:
     """The width and height that a whole image claims, read from its header alone."""
     if data.startswith(b"\xff\xd8"):
-        return _jpeg_size(data)
+        height, width = struct.unpack_from(">HH", data, jpeg_frame_header(data) + 5)
+        return width, height
     if data.startswith(_PNG_START):
         if data.rfind(b"IEND") < 24:
             raise InputError("the PNG image is broken: it is cut off")
@@ -40,7 +41,8 @@ def _tiff_size(data: bytes) -> tuple[int, int]:
         raise InputError("the TIFF image is broken: it has no valid header") from None
 
 
-def _jpeg_size(data: bytes) -> tuple[int, int]:
+def jpeg_frame_header(data: bytes) -> int:
+    """Where the segment that gives the coding, height and width begins."""
     at = 2
     for _ in range(_MAX_SEGMENTS):
         if at + 9 > len(data) or data[at] != 0xFF:
@@ -50,8 +52,7 @@ def _jpeg_size(data: bytes) -> tuple[int, int]:
             # Some OpenCV versions fill what is missing with grey and report success.
             if data.rfind(b"\xff\xd9") < at:
                 raise InputError("the JPEG image is broken: it is cut off")
-            height, width = struct.unpack_from(">HH", data, at + 5)
-            return width, height
+            return at
         if marker == 0xFF:  # Padding.
             at += 1
         elif marker >= 0xC0 and not 0xD0 <= marker <= 0xDA:

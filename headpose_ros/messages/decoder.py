@@ -5,6 +5,7 @@ from typing import Any
 
 from headpose_ros.errors import InputError
 from headpose_ros.messages.images import description_of, frame_of, header_of
+from headpose_ros.messages.mjpeg import JpegStream
 from headpose_ros.messages.video import VideoStream, codec_named
 from headpose_ros.pipeline.result import Picture
 
@@ -26,13 +27,14 @@ class ImageDecoder:
         says_depth = words & {"depth", "stereo", "disparity"}
         self._infrared = bool(words & {"ir", "infra", "infrared"} or (named and not says_depth))
         self._stream: VideoStream | None = None
+        self._jpegs = JpegStream()
         self.lost = 0
         """The packets of video that were refused: damaged, or before a key frame."""
 
     def decode(self, message: Any) -> list[Picture]:
         """One picture for an image, and any number for video. Faults are an `InputError`."""
         if not is_video(message):
-            return [Picture(*header_of(message), frame_of(message, self._infrared))]
+            return [Picture(*header_of(message), frame_of(message, self._infrared, self._jpegs))]
         codec = codec_named(description_of(message))
         if self._stream is None or self._stream.codec != codec:
             self._stream = VideoStream(codec)

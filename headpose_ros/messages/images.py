@@ -13,6 +13,7 @@ from headpose_ros.errors import InputError
 from headpose_ros.features.frame import ArrayFrame, Frame, check_size
 from headpose_ros.messages.compressed import DecodedFrame, encoded_size
 from headpose_ros.messages.layouts import BayerFrame, YuvFrame
+from headpose_ros.messages.mjpeg import JpegStream
 from headpose_ros.messages.zstd import unpack_image
 
 IMAGE_TYPES = (
@@ -48,10 +49,11 @@ _SEMI_PLANAR = {"nv12": "uv", "nv21": "vu"}
 _DEPTH = ("16uc1", "16sc1", "32fc1", "64fc1")
 
 
-def frame_of(message: Any, infrared: bool = False) -> Frame:
+def frame_of(message: Any, infrared: bool = False, jpegs: JpegStream | None = None) -> Frame:
     """Wrap an image message. Whatever is wrong with it is raised here, as an `InputError`.
 
-    16UC1 is taken for depth, unless the topic is known to be `infrared`.
+    16UC1 is taken for depth, unless the topic is known to be `infrared`. `jpegs` saves work on
+    the images of one topic.
     """
     message = unpacked(message)
     description = description_of(message)
@@ -59,7 +61,7 @@ def frame_of(message: Any, infrared: bool = False) -> Frame:
         raise InputError(
             f"{description[:60]!r} is a depth image; name the camera's colour or infrared topic"
         )
-    return _raw_frame(message) if hasattr(message, "step") else _compressed_frame(message)
+    return _raw_frame(message) if hasattr(message, "step") else _compressed_frame(message, jpegs)
 
 
 def header_of(message: Any) -> tuple[int, str]:
@@ -150,7 +152,7 @@ def samples_of(message: Any, rows: int, step: int, channels: int, kind: str = "u
     return np.ndarray((rows, width, channels), dtype, message.data, strides=strides)
 
 
-def _compressed_frame(message: Any) -> Frame:
+def _compressed_frame(message: Any, jpegs: JpegStream | None) -> Frame:
     description = description_of(message)
     # image_transport writes "<original encoding>; <codec> compressed <stored encoding>",
     # and leaves the last out for TIFF and for mosaics, which it stores as they are.
@@ -160,5 +162,7 @@ def _compressed_frame(message: Any) -> Frame:
         stored = original
     data = bytes(message.data)
     check_size(*encoded_size(data, description))
-    frame = DecodedFrame(data, red_first=stored.startswith("rgb"))
+    red_first = stored.startswith("rgb")
+    streamed = data.startswith(b"\xff\xd8") and not red_first
+    frame = jpegs.frame(data) if jpegs and streamed else DecodedFrame(data, red_first)
     return BayerFrame(frame, _BAYER[stored][0]) if stored in _BAYER else frame
