@@ -56,10 +56,10 @@ def frame_of(message: Any, infrared: bool = False, jpegs: JpegStream | None = No
     the images of one topic.
     """
     message = unpacked(message)
-    description = description_of(message)
-    if is_depth(message) and not (infrared and _may_be_infrared(description.lower())):
+    if is_depth(message) and not (infrared and _may_be_infrared(description_of(message).lower())):
         raise InputError(
-            f"{description[:60]!r} is a depth image; name the camera's colour or infrared topic"
+            f"{description_of(message)[:60]!r} is a depth image; "
+            "name the camera's colour or infrared topic"
         )
     return _raw_frame(message) if hasattr(message, "step") else _compressed_frame(message, jpegs)
 
@@ -82,7 +82,8 @@ def is_depth(message: Any) -> bool:
 
 def unpacked(message: Any) -> Any:
     """The raw image inside a message of the `zstd` transport. Any other message is returned."""
-    return unpack_image(bytes(message.data)) if description_of(message) == "zstd" else message
+    packed = getattr(message, "format", "") == "zstd"
+    return unpack_image(bytes(message.data)) if packed else message
 
 
 def _may_be_infrared(description: str) -> bool:
@@ -98,9 +99,8 @@ def _raw_frame(message: Any) -> Frame:
         return ArrayFrame(pixels[..., 1:] if order[0] in "ax" else pixels, "rgb" in order)
     if encoding in _BAYER:
         code, size = _BAYER[encoding]
-        return BayerFrame(
-            ArrayFrame(samples_of(message, height, message.step, 1, f"u{size}")), code
-        )
+        mosaic = samples_of(message, height, message.step, 1, f"u{size}")
+        return BayerFrame(ArrayFrame(mosaic), code)
     if encoding in _YUV_422:
         if width % 2:
             raise InputError(f"a {encoding} image needs an even width, not {width}")

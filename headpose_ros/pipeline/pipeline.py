@@ -76,8 +76,7 @@ class Pipeline:
         self._photograph = None
 
     def finish(self) -> list[Event]:
-        """`reset`, and return the events that end every look and every stay."""
-        self.reset()
+        """Forget the faces, and return the events that end their looks and their stay."""
         return self._tracker.finish()
 
     def calibrate(self, id: str | None = None, target: str = ROBOT) -> str:
@@ -115,7 +114,8 @@ class Pipeline:
         if not (self._photograph and self._inbox.holds(self._last.stamp_ns / 1e9)):
             return None
         known = {head.id for head in self._last.heads if head.measured}
-        self._last = result = self._track(*self._photograph, again=True)
+        picture, depth = self._photograph
+        self._last = result = self._track(picture, depth or self._depth.take(picture), again=True)
         found = {head.id for head in result.heads if head.measured}
         return result if found != known or result.events or result.notices else None
 

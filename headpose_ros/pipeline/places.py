@@ -34,6 +34,8 @@ class Places:
         self, stamp_ns: int, frame_id: str
     ) -> tuple[Transform | None, Vector | None, dict[str, Vector]]:
         """The camera's pose in the fixed frame, and the robot and targets in the camera's frame."""
+        if not self.wanted:
+            return None, None, {}
 
         def find(subject: str, parent: str, child: str) -> Transform | None:
             try:

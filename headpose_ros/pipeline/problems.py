@@ -22,8 +22,9 @@ class Problems(dict[str, str]):
         """The problems that have lasted and were not yet told."""
         notices = []
         for subject, problem in self.items():
-            lasted = now_s - self._since.setdefault(subject, now_s) >= _PATIENCE_S
-            if lasted and problem not in self._said and len(self._said) < _MAX_NOTICES:
+            if problem in self._said or len(self._said) >= _MAX_NOTICES:
+                continue
+            if now_s - self._since.setdefault(subject, now_s) >= _PATIENCE_S:
                 self._said.add(problem)
                 notices.append(problem)
         return notices

@@ -31,7 +31,8 @@ class DotFilter:
             self._dotted |= self._first_dotted
         elif phase == 1:
             self._dotted = self._first_dotted or shows_dots(frame)
-        self._problems.note("projector", _PROBLEM if self._dotted else "")
+        if phase < 2:
+            self._problems.note("projector", _PROBLEM if self._dotted else "")
         return _Undotted(frame) if self._dotted else frame
 
 

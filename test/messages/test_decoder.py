@@ -15,6 +15,7 @@ from support.scenes import PORTRAIT
 
 from headpose_ros.errors import InputError
 from headpose_ros.messages.decoder import ImageDecoder, is_video
+from headpose_ros.messages.images import frame_of
 
 IMAGES = [PORTRAIT.image[:200, 5 * step : 5 * step + 250] for step in range(30)]
 HEADER = header(5, "optical")
@@ -156,3 +157,46 @@ def test_16uc1_is_infrared_or_depth_by_its_topic(topic, named, read):
     else:
         with pytest.raises(InputError, match="depth image"):
             ImageDecoder(topic, named).decode(message)
+
+
+def jpeg(image, *options):
+    return changed(compressed_message(image, options=options), header=HEADER)
+
+
+@pytest.mark.parametrize(
+    "options", [(), (cv2.IMWRITE_JPEG_PROGRESSIVE, 1), (cv2.IMWRITE_JPEG_RST_INTERVAL, 3)]
+)
+@given(st.lists(st.lists(st.integers(1, 60) | st.integers(1, 200), max_size=3), max_size=8))
+def test_a_stream_of_jpegs_has_the_pixels_of_each_decoded_whole(options, bottoms):
+    decoder = ImageDecoder()
+    for image, rows in zip(IMAGES, bottoms, strict=False):
+        [(_, _, frame)], whole = (
+            decoder.decode(jpeg(image, *options)),
+            frame_of(jpeg(image, *options)),
+        )
+        for bottom in rows:
+            assert np.array_equal(frame.grey(3, 0, 99, bottom), whole.grey(3, 0, 99, bottom))
+        assert np.array_equal(frame.bgr(0, 0, 250, 200), whole.bgr(0, 0, 250, 200))
+
+
+def test_a_jpeg_is_decoded_whole_only_when_that_is_needed(monkeypatch):
+    decoder, calls, imdecode = ImageDecoder(), [], cv2.imdecode
+    decoder.decode(jpeg(IMAGES[0]))
+    monkeypatch.setattr(cv2, "imdecode", lambda *given: calls.append(1) or imdecode(*given))
+    [(_, _, frame)] = decoder.decode(jpeg(IMAGES[1]))
+    frame.grey(0, 0, 250, 50)
+    assert not calls
+    frame.grey(0, 0, 250, 200)
+    assert len(calls) == 1
+
+
+def test_a_broken_jpeg_in_a_stream_is_refused_or_readable():
+    decoder, sound = ImageDecoder(), jpeg(IMAGES[0])
+    decoder.decode(sound)
+    with pytest.raises(InputError, match="cut off"):
+        decoder.decode(changed(sound, data=sound.data[:3000]))
+    at = sound.data.index(b"\xff\xda") + 4
+    [(_, _, frame)] = decoder.decode(
+        changed(sound, data=sound.data[:at] + b"\0" + sound.data[at + 1 :])
+    )
+    assert not frame.grey(0, 0, 250, 50).any()
