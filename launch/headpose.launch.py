@@ -50,7 +50,8 @@ ARGUMENTS = {
     "rviz": ("false", "true also starts RViz."),
     "rviz_frame": ("camera", "RViz's fixed frame: the images' frame_id, or one linked to it."),
     "bag": ("", "A bag to play through the node on simulated time. The launch ends with it."),
-    "rate": ("1.0", "The bag's speed."),
+    "video": ("", "The same for a video file or a folder of images."),
+    "rate": ("1.0", "The speed of the bag or the video."),
 }
 
 
@@ -65,7 +66,7 @@ def generate_launch_description():
 
 def _actions(context):
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
-    bag, params_file = _existing(given, "bag"), _existing(given, "params_file")
+    bag, video, params_file = (_existing(given, name) for name in ("bag", "video", "params_file"))
     overrides = {
         name: ParameterValue(given[name], value_type=str) for name in PARAMETERS if given[name]
     }
@@ -73,7 +74,7 @@ def _actions(context):
     if given["depth"].lower() in ("true", "false", "none"):  # a robot's switch, not a topic
         overrides["use_depth"] = given["depth"].lower() == "true"
         given["depth"] = ""
-    if bag:
+    if bag or video:
         overrides["use_sim_time"] = True
     namespace = given["namespace"] or None
     actions = [
@@ -98,16 +99,17 @@ def _actions(context):
                 parameters=[{"use_sim_time": overrides.get("use_sim_time", False)}],
             )
         )
-    if bag:
-        actions.append(_player(bag, given["rate"]))
+    if bag or video:
+        actions.append(_player(bag, video, given["rate"]))
     return actions
 
 
-def _player(bag, rate):
-    if find_spec("ros2bag") and not bag.endswith(".bag"):
+def _player(bag, video, rate):
+    command = [sys.executable, "-m", "headpose_ros.ros.play", bag or video]
+    if not bag:
+        command.append("--video")
+    elif find_spec("ros2bag") and not bag.endswith(".bag"):
         command = ["ros2", "bag", "play", bag, "--clock", "100", "--delay", "4"]
-    else:
-        command = [sys.executable, "-m", "headpose_ros.ros.play", bag]
     return ExecuteProcess(
         cmd=[*command, "--rate", rate],
         name="player",

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from headpose_ros.attention.head import TrackedHead
 from headpose_ros.estimators.pose import lazy
 from headpose_ros.geometry import rotations
 from headpose_ros.messages.builder import FULL_NAMES, MessageTypes
@@ -39,10 +40,7 @@ class FrameMessages:
 
     @lazy
     def _uncertain_poses(self) -> list[Any]:
-        return [
-            self._types.PoseWithCovariance(pose=pose, covariance=head.covariance.ravel())
-            for head, pose in zip(self._result.heads, self._poses, strict=True)
-        ]
+        return list(map(self._uncertain, self._result.heads, self._poses))
 
     def orientation(self) -> Any:
         types, head = self._types, self._result.primary
@@ -71,6 +69,21 @@ class FrameMessages:
     def attention(self) -> Any:
         return self._detections(lambda head: head.attention.items())
 
+    def focus(self) -> Any:
+        return self._detections(lambda head: [(head.looks_at, head.looks_at_probability)])
+
+    def events(self) -> Any:
+        types, header, detections = self._types, self.header, []
+        for face, kind, head in self._result.events:
+            pose = self._uncertain(head, types.pose(head.position, head.quaternion))
+            result = types.hypothesis(kind, 1.0, pose)
+            detections.append(types.detection(header, face, head.box, [result]))
+        return types.Detection2DArray(header=header, detections=detections) if detections else None
+
+    def gesture(self) -> Any:
+        head = self._result.primary
+        return self._types.String(data=head.gesture) if head and head.gesture else None
+
     def attending(self) -> Any:
         return self._types.Bool(data=self._result.attender is not None)
 
@@ -93,7 +106,10 @@ class FrameMessages:
         return types.TFMessage(transforms=transforms)
 
     def markers(self) -> Any:
-        return markers_of(self._types, self.header, self._result.heads, self._poses)
+        return markers_of(self._types, self.header, self._result, self._poses)
+
+    def _uncertain(self, head: TrackedHead, pose: Any) -> Any:
+        return self._types.PoseWithCovariance(pose=pose, covariance=head.covariance.ravel())
 
     def _detections(self, scored_names: Callable[[Any], Any]) -> Any:
         types, header = self._types, self.header
@@ -123,6 +139,9 @@ OUTPUTS = {
         ("~/poses", "PoseArray", FrameMessages.poses),
         ("~/heads", "Detection2DArray", FrameMessages.heads),
         ("~/attention", "Detection2DArray", FrameMessages.attention),
+        ("~/focus", "Detection2DArray", FrameMessages.focus),
+        ("~/events", "Detection2DArray", FrameMessages.events),
+        ("~/gesture", "String", FrameMessages.gesture),
         ("~/attending", "Bool", FrameMessages.attending),
         ("~/attender", "PoseStamped", FrameMessages.attender),
         ("/tf", "TFMessage", FrameMessages.transforms),

@@ -1,7 +1,6 @@
 """Run the real node, send it pictures over DDS, and show the poses that come back."""
 
 import argparse
-import array
 import math
 import os
 import sys
@@ -24,7 +23,7 @@ from headpose_ros.files import atomic_path
 from headpose_ros.geometry.rotations import angles_deg
 from headpose_ros.messages.images import frame_of
 from headpose_ros.messages.inputs import quaternion_of, vector_of
-from headpose_ros.ros.interfaces import TYPES
+from headpose_ros.ros.interfaces import TYPES, jpeg_message
 from headpose_ros.ros.node import HeadposeNode
 from headpose_ros.ros.running import ros_running, tune_process
 
@@ -70,7 +69,7 @@ def moving_portrait() -> Iterator[tuple[int, Array]]:
 
 
 class _Demo:
-    """It sends JPEG: raw frames overflow Fast DDS's default buffer, and stall on a busy machine."""
+    """A camera and a listener, in one executor with the node."""
 
     def __init__(self, headpose: HeadposeNode) -> None:
         self.sent = self.received = self._answered = 0
@@ -91,10 +90,8 @@ class _Demo:
         self._spin(10.0, until=self._camera.get_subscription_count)
         start, start_ns = time.monotonic(), time.time_ns()
         for stamp_ns, picture in pictures:
-            jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
             header = TYPES.header(start_ns + stamp_ns, "camera_optical_frame")
-            data = array.array("B", jpeg)
-            self._last = TYPES.CompressedImage(header=header, format="jpeg", data=data)
+            self._last = jpeg_message(picture, header)
             self._spin(start + stamp_ns / 1e9 - time.monotonic())
             self._camera.publish(self._last)
             self.sent += 1

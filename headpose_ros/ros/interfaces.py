@@ -1,9 +1,12 @@
 """Message classes by name. `vision_msgs`, `tf2_msgs` and `hri_msgs` may be absent."""
 
+import array
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from typing import Any
+
+import cv2
 
 from headpose_ros.arrays import Array
 from headpose_ros.messages.builder import MessageTypes
@@ -27,6 +30,12 @@ def image_message(pixels: Array, header: Any) -> Any:
     message = _bridge()(pixels, "bgr8")
     message.header = header
     return message
+
+
+def jpeg_message(pixels: Array, header: Any) -> Any:
+    """Raw frames overflow Fast DDS's default buffer, and stall on a busy machine."""
+    jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+    return TYPES.CompressedImage(header=header, format="jpeg", data=array.array("B", jpeg))
 
 
 @cache

@@ -10,6 +10,7 @@ from typing import Any
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from std_srvs.srv import Trigger
 
 from headpose_ros.errors import HeadposeError, InputError
 from headpose_ros.pipeline.pipeline import Pipeline
@@ -37,6 +38,7 @@ class HeadposeNode(LifecycleNode):
         for service in self.services:
             if service.srv_type is ChangeState:
                 service.callback = partial(self._change_state, service.callback)
+        self.create_service(Trigger, "~/calibrate", self._on_calibrate)
         self._autostart_timer = self.create_timer(0.001, self.autostart, clock=steady_clock())
 
     def autostart(self) -> bool:
@@ -110,6 +112,17 @@ class HeadposeNode(LifecycleNode):
             self._configured = None
             outputs.close()
             diagnostics.close()
+
+    def _on_calibrate(self, _: Any, response: Any) -> Any:
+        try:
+            with self._lock:
+                if not (self._configured and self._processor):
+                    raise InputError("the node is not active")
+                face = self._configured[0].calibrate()
+            response.success, response.message = True, f"calibrating {face}"
+        except InputError as error:
+            response.message = str(error)
+        return response
 
     def _with_ids(self, settings: Settings) -> Settings:
         return settings.replace({"id_prefix": settings["id_prefix"] or self._id_prefix})

@@ -114,8 +114,6 @@ class Processor:
 
     def _process(self, waiting: _Waiting) -> None:
         for stamp, frame_id, frame in waiting.decode():
-            if not self._fresh and self._last.heads and stamp == self._last.stamp_ns:
-                self._pipeline.reset()  # the stamps do not show the gap
             self._inputs.complete()
             self._frame = frame
             self._answer(self._pipeline.process(frame, stamp, frame_id))
@@ -140,11 +138,11 @@ class Processor:
             self._withdraw()
 
     def _withdraw(self) -> None:
-        """Say that nobody is in view, stamped by the images' own clock."""
+        """End every look and say that nobody is in view, stamped by the images' own clock."""
         last, self._fresh = self._last, False
         since_ns = round((time.monotonic() - self._last_at) * 1e9) if last.stamp_ns else 0
         stamp = min(last.stamp_ns + since_ns, _LAST_STAMP_NS)
-        self._publish(FrameResult(stamp, last.frame_id), None)
+        self._publish(FrameResult(stamp, last.frame_id, events=self._pipeline.finish()), None)
 
     def _publish(self, result: FrameResult, frame: Frame | None) -> None:
         self._outputs.publish(result, self._pipeline.settings, frame)

@@ -1,7 +1,10 @@
+from copy import copy
+
 import numpy as np
 import pytest
 from support.scenes import PORTRAIT, scene
 
+from headpose_ros.attention.events import Event
 from headpose_ros.features.frame import ArrayFrame
 from headpose_ros.geometry import rotations
 from headpose_ros.messages.builder import MessageTypes
@@ -43,6 +46,29 @@ def test_the_single_face_topics_describe_the_primary_face(result):
     assert vector_of(messages["~/attender"].pose.position) == result.attender.position
     header = messages["~/angles"].header
     assert (stamp_ns(header), header.frame_id) == (STAMP, "optical")
+
+
+def test_focus_has_one_answer_for_each_face_and_events_come_only_when_they_happen(result):
+    messages = built(result._replace(events=[]))
+    assert [
+        (each.id, look.hypothesis.class_id, look.hypothesis.score)
+        for each in messages["~/focus"].detections
+        for look in each.results
+    ] == [(head.id, head.looks_at, head.looks_at_probability) for head in result.heads]
+    assert messages["~/events"] is messages["~/gesture"] is None
+
+    gone = result.heads[0]
+    closing = FrameResult(STAMP, "optical", events=[Event(gone.id, "left", gone)])
+    (event,) = built(closing)["~/events"].detections
+    assert (event.id, event.results[0].hypothesis.class_id) == (gone.id, "left")
+    assert vector_of(event.results[0].pose.pose.position) == gone.position
+
+
+def test_targets_are_among_the_markers(result):
+    markers = built(result._replace(targets={"door": (1.0, 0.0, 2.0)}))["~/markers"].markers
+    ball, name = markers[-2:]
+    assert (vector_of(ball.pose.position), name.text) == ((1.0, 0.0, 2.0), "door")
+    assert len({(marker.ns, marker.id) for marker in markers}) == len(markers)
 
 
 def test_the_lists_describe_every_face(result):
@@ -88,7 +114,7 @@ def test_no_tf_when_it_is_off_or_has_no_parent(result):
 def test_a_frame_with_nobody():
     messages = built(FrameResult(STAMP, "optical"))
     silent = {topic for topic, message in messages.items() if message is None}
-    assert silent == {"~/orientation", "~/angles", "~/attender", "/tf"}
+    assert silent == {"~/orientation", "~/angles", "~/attender", "/tf", "~/events", "~/gesture"}
     assert (messages["~/label"].data, messages["~/attending"].data) == ("none", False)
     assert messages["~/poses"].poses == messages["~/heads"].detections == []
 
@@ -101,6 +127,10 @@ def ros_class(name):
 def test_rclpy_sends_what_a_bag_holds(result):
     """rclpy would turn a number of the wrong Python type into garbage on the way."""
     serialization = pytest.importorskip("rclpy.serialization")
+    head = copy(result.primary)
+    head._behaviour = head._behaviour._replace(gesture="nod")
+    events, targets = [Event(head.id, "nod", head)], {"door": (1, 0, 2)}
+    result = result._replace(primary=head, events=events, targets=targets)
     store, in_bag = standard_typestore(), built(result)
     for topic, message in built(result, MessageTypes(ros_class)).items():
         name = OUTPUTS[topic].type

@@ -159,7 +159,10 @@ def test_outputs_whose_message_package_is_absent_are_left_out(bench):
     camera = bench.advertise(TYPES.Image, "/image")
     bench.node.create_timer(0.1, lambda: camera.publish(image_of(SMALL)))
     bench.wait(lambda: node.heard["poses"], "poses")
-    assert "~/heads, ~/attention (no vision_msgs); /tf (no tf2_msgs)" in node.said("left out")
+    assert (
+        "~/heads, ~/attention, ~/focus, ~/events (no vision_msgs); /tf (no tf2_msgs)"
+        in node.said("left out")
+    )
     assert not bench.node.count_publishers("/headpose/heads")
 
 

@@ -89,6 +89,16 @@ def test_the_player_feeds_a_bag_to_the_node_on_simulated_time(bench, bag):
     assert abs(stamp_ns(node.heard["angles"][-1].header) - last) < 10**8
 
 
+def test_the_player_feeds_a_video_to_the_node(bench, tmp_path):
+    for number in range(30):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), scene((PORTRAIT, 300 + number, 240))[0])
+    node = bench.start({"use_sim_time": True})
+    bench.hear(TYPES.String, f"{node.name}/label")
+    player = bench.run(module("ros.play", "--video", tmp_path))
+    bench.wait(lambda: node.heard["angles"] and not player.alive, "the video's poses")
+    assert (player.process.returncode, node.heard["angles"][-1].header.frame_id) == (0, "camera")
+
+
 def launch(*arguments):
     return ["ros2", "launch", "headpose_ros", "headpose.launch.py", *arguments]
 
