@@ -24,12 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     dataset, detector = read_dataset(args.dataset), load_detector()
     new_tracker = partial(Tracker, Estimator.load(args.method, args.gllim_model), detector)
-    figures = track_quality(dataset, new_tracker, args.parts, args.leave_out)
+    metrics = track_quality(dataset, new_tracker, args.parts, args.leave_out)
     if args.json:
-        print(json.dumps({"detector": detector.name, **figures}, indent=2))
+        print(json.dumps({"detector": detector.name, **metrics}, indent=2))
         return 0
     print(f"{'detector':42} {detector.name:>8}")
-    for name, value in figures.items():
+    for name, value in metrics.items():
         form = "d" if isinstance(value, int) else ".1%" if name.endswith("_share") else ".2f"
         print(f"{name.removesuffix('_share').replace('_', ' '):42} {value:>8{form}}")
     return 0

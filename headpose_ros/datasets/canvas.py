@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from math import sin
 from typing import NamedTuple
 
 import cv2
@@ -90,3 +91,19 @@ def with_noise(image: Array, random: np.random.Generator, sigma: float = 3.0) ->
 def shaken(box: Sequence[float], random: np.random.Generator, pixels: float = 2.0) -> Box:
     """The box as a detector would give it."""
     return Box(*(box + random.uniform(-pixels, pixels, 4)).tolist())
+
+
+def turned(face: Face, yaw: float, pitch: float) -> Face:
+    """A frontal face turned by a few degrees, given in radians: its picture is laid on a relief."""
+    x, y, width, height, _ = Window.of(face.box)
+    rows, columns = np.indices(face.image.shape[:2], np.float32)
+    across, down = (columns - x) / width, (rows - y) / height
+    dome = np.sqrt(np.maximum(1 - (across / 0.6) ** 2 - (down / 0.85) ** 2, 0))
+    nose = np.exp(-((across / 0.1) ** 2) - ((down - 0.08) / 0.12) ** 2)
+    relief = width * (0.65 * dome + 0.15 * nose)
+    from_x, from_y = columns, rows
+    for _ in range(2):  # the relief counts where a pixel comes from
+        lift = cv2.remap(relief, from_x, from_y, cv2.INTER_LINEAR)
+        from_x, from_y = columns - lift * sin(yaw), rows - lift * sin(pitch)
+    image = cv2.remap(face.image, from_x, from_y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    return Face(image, face.box)

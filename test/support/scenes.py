@@ -14,9 +14,8 @@ from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.estimators.pose import Conventions, FaceSize
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Box, Window
-from headpose_ros.geometry.camera import Camera
+from headpose_ros.lab.bench.tracking.focus import CAMERA, CONVENTIONS, measurement_of
 
-CAMERA = Camera(520, 520, 320, 240)
 ROOM = backdrop()
 PORTRAIT = Face(np.ascontiguousarray(data.astronaut()[..., ::-1]), Box(178, 63, 92, 114))
 """scikit-image's astronaut, who looks at the camera."""
@@ -42,22 +41,15 @@ def biwi_face(shared, sequence, yaw_deg=0, pitch_deg=0):
 
 def posed_head(name, position, looking_at, sigma_deg=4.0):
     """An exact head, with no image: at a point of the optical frame, facing another."""
-    conventions = Conventions(Directions(), 0.8, FaceSize(0.16), (0.0, 0.0, 0.0))
-    x, y = CAMERA.project(position)
-    side = conventions.size.side_m * CAMERA.pixels_per_radian(x, y) / np.linalg.norm(position)
-    towards = np.subtract(looking_at, position).tolist()
-    a, b, c = rotations.rotate(rotations.inverse(rotations.facing_along(position)), towards)
-    turn = rotations.from_euler(np.arctan2(b, a), -np.arctan2(c, np.hypot(a, b)), 0.0)
-    covariance = (radians(sigma_deg) ** 2 * np.eye(3)).tolist()
-    found = Measurement(Window(x, y, side, side), rotations.to_swing_twist(turn), covariance, 1.0)
-    return TrackedHead(found, CAMERA, conventions, name)
+    found = measurement_of(position, np.subtract(looking_at, position).tolist(), sigma_deg)
+    return TrackedHead(found, CAMERA, CONVENTIONS, name)
 
 
 class CountingDetector:
     """A real detector that notes what it was asked to search."""
 
     def __init__(self, detector):
-        self.name, self.advice, self._detector = detector.name, "", detector
+        self.name, self._detector = detector.name, detector
         self.regions = []
         self.cost = 0.0
         """The area searched, in that of the smallest face sought."""

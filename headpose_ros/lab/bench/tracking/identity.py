@@ -22,7 +22,7 @@ from headpose_ros.datasets.canvas import (
 from headpose_ros.datasets.samples import Sample
 from headpose_ros.geometry.boxes import Box, Window
 from headpose_ros.geometry.camera import Camera
-from headpose_ros.lab.bench.tracking.pose import Figures, NewTracker, Runs
+from headpose_ros.lab.bench.tracking.pose import Metrics, NewTracker, Runs
 from headpose_ros.tracking.detections import Detections
 
 _WALLS = ("brick", "grass", "gravel", "coffee", "rocket", "coins", "text")
@@ -49,7 +49,7 @@ def _people(runs: Runs) -> list[Sequence[Sample]]:
     return list({run[0].subject or run[0].sequence: run for run in sorted(runs, key=len)}.values())
 
 
-def comings_and_goings(new_tracker: NewTracker, runs: Runs, count: int = 60) -> Figures:
+def comings_and_goings(new_tracker: NewTracker, runs: Runs, count: int = 60) -> Metrics:
     """A face 32 px wide appears at any time and place, then vanishes. No boxes are given."""
     random, people = np.random.default_rng(1), _people(runs)
     found_after, gone_after = [], []
@@ -78,7 +78,7 @@ def comings_and_goings(new_tracker: NewTracker, runs: Runs, count: int = 60) -> 
     }
 
 
-def walls(new_tracker: NewTracker, runs: Runs, count: int = 280) -> Figures:
+def walls(new_tracker: NewTracker, runs: Runs, count: int = 280) -> Metrics:
     """A detector insists on a box with no face in it; and a face gives way to such a picture."""
     random, people = np.random.default_rng(2), _people(runs)
     pictures = [_wall(name) for name in _WALLS]
@@ -103,7 +103,7 @@ def _wall(name: str) -> Array:
     return cv2.resize(cv2.cvtColor(picture, code), (WIDTH, HEIGHT))
 
 
-def crowd(new_tracker: NewTracker, runs: Runs, built_in: bool, scenes: int = 6) -> Figures:
+def crowd(new_tracker: NewTracker, runs: Runs, built_in: bool, scenes: int = 6) -> Metrics:
     """Ten people pass each other in five lanes for 8 s, and each vanishes once for up to 0.4 s.
 
     The two of a lane cross head over head, at 80 to 200 px/s between them. Boxes come from the
@@ -160,7 +160,7 @@ def _covered(box: Box, front: Box | None) -> bool:
     return abs(Window.of(box).x - Window.of(front).x) < 0.85 * front.width + 0.25 * box.width
 
 
-def pan(new_tracker: NewTracker, runs: Runs) -> Figures:
+def pan(new_tracker: NewTracker, runs: Runs) -> Metrics:
     """The camera stands, pans at 60°/s and back, and stands again. It does not say so."""
     random, camera = np.random.default_rng(4), Camera.assumed(WIDTH, HEIGHT)
     turns = np.cumsum([0] * 15 + [2] * 22 + [-2] * 22 + [0] * 10) - 22

@@ -24,7 +24,7 @@ from headpose_ros.geometry.camera import Camera
 from headpose_ros.tracker import Tracker
 from headpose_ros.tracking.detections import Detections
 
-Figures = dict[str, float]
+Metrics = dict[str, float]
 Runs = Sequence[Sequence[Sample]]
 NewTracker = Callable[[], Tracker]
 
@@ -57,7 +57,7 @@ def _play(tracker: Tracker, samples: Iterable[Sample], stamps: Iterable[float]) 
     return np.array(rows)
 
 
-def accuracy(new_tracker: NewTracker, runs: Runs, folder: Path) -> Figures:
+def accuracy(new_tracker: NewTracker, runs: Runs, folder: Path) -> Metrics:
     """Every frame, tracked and alone. Attention's truth is a labelled direction within the cone."""
     samples = [sample for run in runs for sample in run]
     played = np.vstack(
@@ -67,7 +67,7 @@ def accuracy(new_tracker: NewTracker, runs: Runs, folder: Path) -> Figures:
     truth, seen = np.degrees(radians), np.isfinite(played[:, 3])
     alone = rotation_errors(played[seen, :3], truth[seen]).mean()
     tracked = rotation_errors(played[seen, 3:6], truth[seen]).mean()
-    figures = {
+    metrics = {
         "frames": len(samples),
         "tracked_share": seen.mean(),
         "single_frame_error_deg": alone,
@@ -82,15 +82,15 @@ def accuracy(new_tracker: NewTracker, runs: Runs, folder: Path) -> Figures:
         ("looks", played[:, 7] >= 0.5, looks),
         ("attending", played[:, 8] > 0, attends),
     ):
-        figures[f"{name}_precision_share"] = (said & true).sum() / max(1, said.sum())
-        figures[f"{name}_recall_share"] = (said & true).sum() / max(1, true.sum())
+        metrics[f"{name}_precision_share"] = (said & true).sum() / max(1, said.sum())
+        metrics[f"{name}_recall_share"] = (said & true).sum() / max(1, true.sum())
     distances = _labelled_ranges(folder)
     if distances:
         error = (played[:, 6] / [distances[sample.path] for sample in samples] - 1)[seen]
-        figures["range_bias_share"] = error.mean()
-        figures["range_error_share"] = np.abs(error).mean()
-        figures["range_within_a_tenth_share"] = (np.abs(error) <= 0.1).mean()
-    return figures
+        metrics["range_bias_share"] = error.mean()
+        metrics["range_error_share"] = np.abs(error).mean()
+        metrics["range_within_a_tenth_share"] = (np.abs(error) <= 0.1).mean()
+    return metrics
 
 
 def _dwelt(runs: Runs, looks: Array, dwell_s: float) -> Array:
@@ -120,7 +120,7 @@ def _labelled_ranges(folder: Path) -> dict[Path, float]:
     }
 
 
-def jitter(new_tracker: NewTracker, runs: Runs, count: int = 60) -> Figures:
+def jitter(new_tracker: NewTracker, runs: Runs, count: int = 60) -> Metrics:
     """Still faces under sensor and box noise: the RMS rotation from each one's mean, over 2 s."""
     random, room = np.random.default_rng(0), backdrop(0, _SIDE, _SIDE)
     samples = [sample for run in runs for sample in run]
@@ -144,7 +144,7 @@ def jitter(new_tracker: NewTracker, runs: Runs, count: int = 60) -> Figures:
     }
 
 
-def lag(new_tracker: NewTracker, runs: Runs) -> Figures:
+def lag(new_tracker: NewTracker, runs: Runs) -> Metrics:
     """Each run's widest turn, at four times its speed, between two rests.
 
     The lag is the delay of the single-frame angles that fits the tracked ones best.

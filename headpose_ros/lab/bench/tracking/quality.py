@@ -18,12 +18,12 @@ def track_quality(
     new_tracker: pose.NewTracker,
     parts: Collection[str] = PARTS,
     leave_out: Collection[str] = (),
-) -> pose.Figures:
-    """The figures of these parts, on all subjects but those left out. Every scene is seeded."""
+) -> pose.Metrics:
+    """The metrics of these parts, on all subjects but those left out. Every scene is seeded."""
     runs = [run for run in runs_of(dataset) if run[0].subject not in leave_out]
     if not runs:
         raise InputError(f"{dataset.folder}: no subject is left")
-    measures: list[tuple[str, Callable[[pose.NewTracker, pose.Runs], pose.Figures]]] = [
+    measures: list[tuple[str, Callable[[pose.NewTracker, pose.Runs], pose.Metrics]]] = [
         ("accuracy", partial(pose.accuracy, folder=dataset.folder)),
         ("jitter", pose.jitter),
         ("lag", pose.lag),
@@ -33,8 +33,8 @@ def track_quality(
         ("crowd", partial(identity.crowd, built_in=False)),
         ("pan", identity.pan),
     ]
-    figures: pose.Figures = {}
+    metrics: pose.Metrics = {}
     chosen = [measure for part, measure in measures if part in parts]
     for measure in tqdm(chosen, unit="part", disable=None, leave=False):
-        figures |= measure(new_tracker, runs)
-    return {name: v if isinstance(v, int) else float(v) for name, v in figures.items()}
+        metrics |= measure(new_tracker, runs)
+    return {name: v if isinstance(v, int) else float(v) for name, v in metrics.items()}
