@@ -50,6 +50,8 @@ class Tracker:
         self.events: list[Event] = []
         """What happened in the last image."""
         self._tracks, self._feed, self._observer = TrackSet(), DetectionFeed(), Observer()
+        self.offsets = self._observer.offsets
+        """By id, the turn in the face's frame that calibration has learnt. You may add to it."""
         self._mounting = Mounting(0, False, 0, 0)
         self.reset()
 
@@ -174,7 +176,8 @@ class Tracker:
         for track in self._tracks.tracks:
             if not track.is_reported(frame.width, frame.height):
                 continue
-            estimate, measured = track.estimate(now), track.state is State.TRACKED
+            estimate = track.estimate(now, self.offsets.get(track.id))
+            measured = track.state is State.TRACKED
             size = track.rangefinder.update(now, estimate, camera, conventions, depth, measured)
             label = track.label.update(
                 estimate, conventions.labels, self.options.label_hysteresis_deg
@@ -192,7 +195,7 @@ class Tracker:
                 observation=observation,
             )
             scene.add(head)
-            seen.append((head, track))
+            seen.append((head, track.measured))
         known = {track.id for track in self._tracks.tracks}
         self.events = self._observer.update(observation, seen, known, now)
         return [head for head, _ in seen]

@@ -1,8 +1,8 @@
 """The one thing that a person looks at: a hidden Markov model over the scene.
 
 A head makes only part of a turn from its resting direction to a target, and the eyes make the rest
-(Ba and Odobez 2009). Neither that direction nor that part is known for a new person. So the first is
-learnt as the head's slow mean, and what remains as this person's habit with each target.
+(Ba and Odobez 2009). Neither that direction nor that part is known for a new person. So the first
+is learnt as the head's slow mean, and what remains as this person's habit with each target.
 """
 
 from collections.abc import Sequence

@@ -1,106 +1,127 @@
-"""Nods and shakes: quick strokes to and fro about one axis of the head, judged when they end."""
+"""Nods and shakes: quick, even strokes to and fro about one axis of the head."""
 
 from collections import deque
+from itertools import pairwise
 from math import hypot, inf, log, radians
+from statistics import median
 
 from headpose_ros.attention.strokes import HISTORY_S, Stroke, Strokes
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.geometry import rotations
-from headpose_ros.geometry.boxes import Window
 from headpose_ros.tracking.pose import TrackedPose
 
 NOD, SHAKE = "nod", "shake"
-_LEAST_TURN = radians(4.0)  # of 6°, the estimator and a slow camera may show no more
+# Of a turn of 6°, the estimator and a slow camera may show no more than this.
+_LEAST_TURN, _LEAST_REPEATED_TURN = radians(4.0), radians(2.5)
 _WIDEST_TURN, _WIDEST_SINGLE_NOD = radians(50), radians(24)  # more is a look around, or down
 _SLOWEST_STROKE_S, _LONGEST_PAUSE_S = 0.3, 0.5
-_QUIET_S = 0.25
-_WALKING_M_S = 0.3
+_QUIET_S, _LONGEST_WAIT_S = 0.1, 0.4
+_WALKING_M_S = 0.22
+_COVERED = 1.8  # a variance that changes by this factor is a hand's doing, or blur's
 
 
 class Gestures:
     """Reads the unfiltered pose. Against the line of sight, a turning camera leaves that alone."""
 
-    __slots__ = ("_angles", "_axes", "_judged", "_last", "_path", "_reported_until")
+    __slots__ = ("_angles", "_axes", "_history", "_judged", "_last", "_reported_until")
 
     def __init__(self, found: Measurement, now: float) -> None:
-        self._last = rotations.from_swing_twist(*found.pose)
-        self._angles = (0.0, 0.0, 0.0)
-        """The sum of its turns about the head's own axes: roll, pitch and yaw."""
+        self._last = found.pose
+        self._angles = (0.0, 0.0)
+        """The sums of its turns about the head's own axes of pitch and yaw."""
         self._axes = {NOD: Strokes(now), SHAKE: Strokes(now)}
         self._judged = {NOD: now, SHAKE: now}
-        self._path: deque[tuple[float, Window]] = deque([(now, found.window)])
+        self._history = deque([(now, found.window, found.covariance)])
         self._reported_until = -inf
 
     def update(self, found: Measurement, head: TrackedPose, now: float) -> str:
         """The gesture that has just ended, if any."""
-        rotation = rotations.from_swing_twist(*found.pose)
-        x, y, z, w = rotations.multiply(rotations.inverse(self._last), rotation)
-        double, (roll, pitch, yaw) = 2.0 if w > 0 else -2.0, self._angles
-        self._angles = (roll + double * x, pitch + double * y, yaw + double * z)
-        self._last = rotation
-        self._axes[NOD].add(now, self._angles[1])
-        self._axes[SHAKE].add(now, self._angles[2])
-        self._path.append((now, found.window))
-        while self._path[0][0] < now - HISTORY_S:
-            self._path.popleft()
+        (a, b, twist), (last_a, last_b, last_twist) = found.pose, self._last
+        pitch, yaw = self._angles
+        # To first order. In a profile, a nod is a twist about the line of sight.
+        twisted = rotations.wrap(twist - last_twist) * (1 - (a * a + b * b) / 6)
+        pitch, yaw = pitch + a - last_a - b * twisted, yaw + b - last_b + a * twisted
+        self._angles, self._last = (pitch, yaw), found.pose
+        self._axes[NOD].add(now, pitch)
+        self._axes[SHAKE].add(now, yaw)
+        self._history.append((now, found.window, found.covariance))
+        while self._history[0][0] < now - HISTORY_S:
+            self._history.popleft()
 
         for kind, axis in self._axes.items():
-            if self._judged[kind] < axis.moved_at <= now - _QUIET_S:
-                self._judged[kind] = axis.moved_at
-                if self._judge(kind, head):
-                    return kind
+            has_paused = self._judged[kind] < axis.moved_at < now - 0.9 * _QUIET_S
+            if has_paused and self._has_ended(kind, head, now):
+                return kind
         return ""
 
-    def _judge(self, kind: str, head: TrackedPose) -> bool:
-        strokes = _rhythm(self._axes[kind])
-        if len(strokes) < 2:
-            return False
-        other = self._axes[SHAKE if kind == NOD else NOD]
-        start, end = strokes[0].start, strokes[-1].end
-        if not _is_gesture(kind, strokes, other) or self._speed(start, head) > _WALKING_M_S:
-            return False
-        goes_on = start < self._reported_until + _LONGEST_PAUSE_S
-        self._reported_until = end
-        return not goes_on
+    def _has_ended(self, kind: str, head: TrackedPose, now: float) -> bool:
+        axis, other = self._axes[kind], self._axes[SHAKE if kind == NOD else NOD]
+        may_be = sum(size >= _LEAST_REPEATED_TURN for size in axis.last_turns(3)) >= 2
+        strokes = _rhythm(axis) if may_be else []
+        if _is_gesture(kind, strokes, other):
+            pause = max(after.start - before.end for before, after in pairwise(strokes))
+            if now - strokes[-1].end < min(pause + 1.5 * _QUIET_S, _LONGEST_WAIT_S):
+                return False  # it may yet go on
+            start, end = strokes[0].start, strokes[-1].end
+            is_new = start > self._reported_until + _LONGEST_PAUSE_S
+            if not is_new or self._is_alone(strokes, head):
+                self._reported_until, self._judged[kind] = end, axis.moved_at
+                return is_new
+        self._judged[kind] = axis.moved_at
+        return False
 
-    def _speed(self, since: float, head: TrackedPose) -> float:
-        """The head's mean speed since then, in metres a second."""
-        (start, first), *_, (end, last) = [(t, w) for t, w in self._path if t >= since - _QUIET_S]
+    def _is_alone(self, strokes: list[Stroke], head: TrackedPose) -> bool:
+        """Whether the head has done nothing else meanwhile: not walked, tilted or been covered."""
+        since, until = strokes[0].start - 2 * _QUIET_S, strokes[-1].end + _QUIET_S
+        times, windows, covariances = zip(
+            *(each for each in self._history if since <= each[0] <= until), strict=True
+        )
+        first, last = windows[0], windows[-1]
         across = hypot(last.x - first.x, last.y - first.y) / last.width * head.size.side_m
-        return hypot(across, head.range * log(last.width / first.width)) / (end - start)
+        moved = hypot(across, head.range * log(last.width / first.width))
+        tilt = abs(rotations.wrap(last.angle - first.angle))
+        variances = [covariance[0][0] + covariance[1][1] for covariance in covariances]
+        return (
+            moved <= _WALKING_M_S * (times[-1] - times[0])
+            and tilt < 2 * max(abs(stroke.turn) for stroke in strokes)
+            and max(variances) < _COVERED * min(variances)
+        )
 
 
 def _rhythm(axis: Strokes) -> list[Stroke]:
     """The latest strokes that are quick and follow each other with no rest, in their order."""
     chain: list[Stroke] = []
     for stroke in axis.latest():
-        duration = stroke.end - stroke.start
-        if duration > _SLOWEST_STROKE_S or abs(stroke.turn) > _WIDEST_TURN:
+        duration, size = stroke.end - stroke.start, abs(stroke.turn)
+        if len(chain) == 1 and abs(chain[0].turn) < 0.35 * size:
+            chain.clear()  # a wobble after the gesture
+        if duration > _SLOWEST_STROKE_S or size > _WIDEST_TURN:
             break
-        if chain:  # in a sine, the pause is as long as its two strokes together
-            both = duration + chain[-1].end - chain[-1].start
-            if chain[-1].start - stroke.end > min(1.5 * both + 0.1, _LONGEST_PAUSE_S):
+        if chain:
+            later = chain[-1]
+            # In a sine, the pause is as long as its two strokes together.
+            pause = min(1.5 * (duration + later.end - later.start) + _QUIET_S, _LONGEST_PAUSE_S)
+            if later.start - stroke.end > pause or not 0.35 < size / abs(later.turn) < 1 / 0.35:
                 break
         chain.append(stroke)
-    largest = max((abs(stroke.turn) for stroke in chain), default=0.0)
-    for end in (0, -1):  # a wobble before or after is no part of it
-        while chain and abs(chain[end].turn) < 0.35 * largest:
-            chain.pop(end)
     return chain[::-1]
 
 
 def _is_gesture(kind: str, strokes: list[Stroke], other: Strokes) -> bool:
-    sizes = sorted(abs(stroke.turn) for stroke in strokes)
-    start, largest = strokes[0].start, sizes[-1]
-    if largest < _LEAST_TURN:
+    """`other` is the other axis."""
+    if len(strokes) < 2:
         return False
-    if len(strokes) >= 4 and sizes[-3] >= 0.8 * _LEAST_TURN:  # the other angle may then drift
+    sizes = [abs(stroke.turn) for stroke in strokes]
+    start, largest = strokes[0].start, max(sizes)
+    if len(strokes) >= 4:  # an even beat is enough, and the other angle may drift
+        beats = [b.start + b.end - a.start - a.end for a, b in pairwise(strokes)]
+        uneven = sum(abs(beat - median(beats)) for beat in beats) / sum(beats)
         rival = [abs(stroke.turn) for stroke in other.latest() if stroke.end >= start]
-        return sum(rival) - max(rival, default=0.0) < 0.6 * (sum(sizes) - largest)
+        dominant = sum(rival) - max(rival, default=0.0) < 0.6 * (sum(sizes) - largest)
+        return median(sizes) >= _LEAST_REPEATED_TURN and uneven < 0.2 and dominant
     comes_back = abs(sum(stroke.turn for stroke in strokes)) < 0.4 * largest
-    if not comes_back or other.span(start) > 0.6 * largest:
+    if largest < _LEAST_TURN or not comes_back or other.span(start) > 0.6 * largest:
         return False
-    if len(strokes) > 2:
-        return True
     # Down and up is a nod, but aside and back is a glance.
-    return kind == NOD and strokes[0].turn > 0 and largest < _WIDEST_SINGLE_NOD
+    single_nod = kind == NOD and strokes[0].turn > 0 and largest < _WIDEST_SINGLE_NOD
+    return single_nod or len(strokes) == 3

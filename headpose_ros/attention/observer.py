@@ -11,14 +11,15 @@ from headpose_ros.attention.gestures import Gestures
 from headpose_ros.attention.head import Behaviour, Observation, TrackedHead
 from headpose_ros.attention.scene import Scene
 from headpose_ros.errors import InputError
-from headpose_ros.tracking.track import Track
+from headpose_ros.estimators.measurement import Measurement
+from headpose_ros.geometry.rotations import Quaternion
 
 _PERIOD_S = 0.09  # looks change slowly, and cost more than anything else here
 
 
 class _Person:
-    def __init__(self, head: TrackedHead, track: Track) -> None:
-        self.head, self.track = head, track
+    def __init__(self, head: TrackedHead, found: Measurement) -> None:
+        self.head, self.found = head, found
         self.dwell, self.focus = Dwell(), Focus()
         self.gestures: Gestures | None = None
         self.calibration: Calibration | None = None
@@ -37,9 +38,9 @@ class _Person:
         if not self.head.measured:
             self.gestures = None  # what a hidden head did is not known
         elif self.gestures is None:
-            self.gestures = Gestures(self.track.measured, now)
+            self.gestures = Gestures(self.found, now)
         else:
-            return self.gestures.update(self.track.measured, self.head, now)
+            return self.gestures.update(self.found, self.head, now)
         return ""
 
 
@@ -47,6 +48,7 @@ class Observer:
     """Every look that it announces also ends, and every face that appears also leaves."""
 
     def __init__(self) -> None:
+        self.offsets: dict[str, Quaternion] = {}
         self._people: dict[str, _Person] = {}
         self._in_view: dict[str, _Person] = {}
         self._scene: Scene | None = None
@@ -55,11 +57,14 @@ class Observer:
     def update(
         self,
         observation: Observation,
-        seen: Sequence[tuple[TrackedHead, Track]],
+        seen: Sequence[tuple[TrackedHead, Measurement]],
         known: Collection[str],
         now: float,
     ) -> list[Event]:
-        """Enter the behaviour of the heads `seen`. `known` are the ids that may yet come back."""
+        """Enter the behaviour of the heads `seen`, each with its unfiltered measurement.
+
+        `known` are the ids that may yet come back.
+        """
         scene, behaviours = observation
         events = self._meet(seen, known)
         people = self._in_view.values()
@@ -78,7 +83,7 @@ class Observer:
             if person.calibration:
                 person.calibration.add(head, scene)
                 if person.calibration.is_over(now):
-                    person.track.offset, person.calibration = person.calibration.offset(), None
+                    self.offsets[head.id], person.calibration = person.calibration.offset(), None
         self._scene, self._now = scene, now
         return events
 
@@ -101,20 +106,20 @@ class Observer:
             listed = ", ".join(choices)
             raise InputError(f"cannot calibrate: the target {target!r:.80} is none of {listed}")
         person = self._in_view[name]
-        person.calibration = Calibration(key, person.track.offset, self._now)
+        person.calibration = Calibration(key, self.offsets.get(name), self._now)
         person.calibration.add(person.head, self._scene)
         return name
 
     def _meet(
-        self, seen: Sequence[tuple[TrackedHead, Track]], known: Collection[str]
+        self, seen: Sequence[tuple[TrackedHead, Measurement]], known: Collection[str]
     ) -> list[Event]:
         arrivals, in_view = [], {}
-        for head, track in seen:
+        for head, found in seen:
             person = self._people.get(head.id)
             if person is None:
-                person = self._people[head.id] = _Person(head, track)
+                person = self._people[head.id] = _Person(head, found)
                 arrivals.append(Event(head.id, APPEARED, head))
-            person.head, person.track = head, track
+            person.head, person.found = head, found
             in_view[head.id] = person
         self._in_view = in_view
         departures = []
@@ -124,6 +129,7 @@ class Observer:
                     departures += person.look_at("")
                     person.dwell, person.gestures = Dwell(), None
                 if name not in known:
+                    self.offsets.pop(name, None)
                     departures.append(Event(name, LEFT, self._people.pop(name).head))
         return departures + arrivals
 

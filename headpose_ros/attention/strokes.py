@@ -2,13 +2,14 @@
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from math import radians
 from typing import NamedTuple
 
 HISTORY_S = 3.0
-_REVERSAL = radians(1.8)  # a smaller step back is noise
-_SMOOTHING_S = 0.02
+_REVERSAL = radians(1.5)  # a smaller step back is noise
+_SMOOTHING_S = 0.01
+_REACH_S = 0.4  # each way from a stroke's middle; what comes earlier or later is drift
 
 
 class Stroke(NamedTuple):
@@ -49,15 +50,20 @@ class Strokes:
 
     def latest(self) -> Iterator[Stroke]:
         """The strokes of the last few seconds, the newest first."""
-        for (end, last), (start, _) in pairwise([self._peak, *reversed(self._turns)]):
+        for (end, _), (start, _) in pairwise([self._peak, *reversed(self._turns)]):
             path = [(time, angle) for time, angle in self._samples if start <= time <= end]
-            if len(path) < 2:
+            if not path or path[0][1] == path[-1][1]:
                 return
-            first = path[0][1]
-            if abs(last - first) < _REVERSAL:
+            middle = _crossing(path, 0.5)
+            path = [(time, angle) for time, angle in path if abs(time - middle) <= _REACH_S]
+            if not path or path[0][1] == path[-1][1]:
                 return
-            shares = [(time, (angle - first) / (last - first)) for time, angle in path]
-            yield Stroke(last - first, max(_crossings(shares, 0.25)), min(_crossings(shares, 0.75)))
+            yield Stroke(path[-1][1] - path[0][1], _crossing(path, 0.25), _crossing(path, 0.75))
+
+    def last_turns(self, count: int) -> list[float]:
+        """The sizes of the newest strokes, which take no time to work out."""
+        points = [self._peak, *islice(reversed(self._turns), count)]
+        return [abs(a - b) for (_, a), (_, b) in pairwise(points)]
 
     def span(self, since: float) -> float:
         """How far apart the extreme angles since then are."""
@@ -65,7 +71,9 @@ class Strokes:
         return max(angles) - min(angles)
 
 
-def _crossings(path: list[tuple[float, float]], level: float) -> Iterator[float]:
-    for (before, low), (after, high) in pairwise(path):
-        if low < level <= high:
-            yield before + (after - before) * (level - low) / (high - low)
+def _crossing(path: list[tuple[float, float]], share: float) -> float:
+    """When the angle first gets this share of the way from the path's start to its end."""
+    first, turn = path[0][1], path[-1][1] - path[0][1]
+    shares = [(time, (angle - first) / turn) for time, angle in path]
+    (before, low), (after, high) = next(pair for pair in pairwise(shares) if pair[1][1] >= share)
+    return before + (after - before) * (share - low) / (high - low)

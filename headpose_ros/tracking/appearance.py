@@ -18,6 +18,7 @@ _BAR, _BAR_SLOPE, _LOWEST_BAR = 0.75, 0.62, 0.35
 _CLEAN_STEADINESS = 0.92  # the correlation of consecutive images of a sharp, well-lit face
 _TURN_OF_SHIFT = 5.0  # a window that is off by a tenth of its side is like a turn of 0.5 rad
 _POSE_CELL = radians(12)
+_STUDY_PERIOD_S = 0.09
 _TURN_RATE = radians(100)
 
 
@@ -33,11 +34,12 @@ class _View(NamedTuple):
 class Appearance:
     """To use another model of appearance, give it `likeness`, `continues` and `remember`."""
 
-    __slots__ = ("_last", "_steadiness", "_views")
+    __slots__ = ("_last", "_steadiness", "_studied_at", "_views")
 
     def __init__(self, found: Measurement, now: float) -> None:
         self._last = _view(found, now)
         self._views: dict[tuple[int, int], _View] = {}
+        self._studied_at = -1.0
         self._steadiness = _CLEAN_STEADINESS
         """How alike consecutive images have been. Noise and blur lower every correlation."""
 
@@ -52,9 +54,12 @@ class Appearance:
         return max(self._margin(view, other) for other in (self._last, *nearest))
 
     def remember(self, found: Measurement, now: float, covered: bool) -> None:
-        view = _view(found, now)
-        self._steadiness += 0.2 * (_correlation(view, self._last) - self._steadiness)
+        view, last = _view(found, now), self._last
         self._last = view
+        if now - self._studied_at < _STUDY_PERIOD_S:
+            return
+        self._studied_at = now
+        self._steadiness += 0.4 * (_correlation(view, last) - self._steadiness)
         if covered:
             return
         cell = (round(view.pitch / _POSE_CELL), round(view.yaw / _POSE_CELL))

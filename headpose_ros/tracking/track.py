@@ -57,8 +57,6 @@ class Track:
         """The last measurement, as it came."""
         self.motion, self.appearance = Motion(found.window, now), Appearance(found, now)
         self.label, self.rangefinder = LabelFilter(), Rangefinder()
-        self.offset: Quaternion | None = None
-        """From calibration: the turn in the face's frame that makes its pose right."""
         self._filters = [RotationFilter(each.pose, each.covariance) for each in _poses(found)]
         self._vouched = False
         self._denied_since: float | None = None
@@ -135,8 +133,11 @@ class Track:
             return 0 <= x < image_width and 0 <= y < image_height
         return self.state is State.TRACKED
 
-    def estimate(self, now: float) -> Measurement:
-        """What is reported: the filtered pose, less certain the longer the face is unseen."""
+    def estimate(self, now: float, offset: Quaternion | None) -> Measurement:
+        """What is reported: the filtered pose, less certain the longer the face is unseen.
+
+        `offset` is a turn in the face's frame, from calibration.
+        """
         found, motion = self.measured, self.motion
         _, _, width, height, angle = found.window
         scale = motion.shown_size / sqrt(width * height)
@@ -148,15 +149,9 @@ class Track:
                 covariance[axis][axis] += (_UNSEEN_TURN_RATE * (now - self.seen_at)) ** 2
         source = found.label_source
         if source is not None:
-            source = source._replace(pose=self._calibrated(self._filters[1].pose), descriptor=None)
-        pose = self._calibrated(self._filters[0].pose)
+            source = source._replace(pose=_turned(self._filters[1].pose, offset), descriptor=None)
+        pose = _turned(self._filters[0].pose, offset)
         return Measurement(window, pose, covariance, face_score, label_source=source)
-
-    def _calibrated(self, pose: Vector) -> Vector:
-        if self.offset is None:
-            return pose
-        turned = rotations.multiply(rotations.from_swing_twist(*pose), self.offset)
-        return rotations.to_swing_twist(turned)
 
     def move_camera(self, motion: Transform, camera: Camera, conventions: Conventions) -> None:
         """Keep the head still in the world. It ends if that puts it beside or behind the lens."""
@@ -177,6 +172,12 @@ class Track:
         angle = window.angle and rotations.wrap(window.angle + pose[2] - rotation.pose[2])
         self.motion.carry(Window(x, y, window.width * scale, window.height * scale, angle))
         rotation.pose = pose
+
+
+def _turned(pose: Vector, offset: Quaternion | None) -> Vector:
+    if offset is None:
+        return pose
+    return rotations.to_swing_twist(rotations.multiply(rotations.from_swing_twist(*pose), offset))
 
 
 def _poses(found: Measurement) -> tuple[Measurement, ...]:

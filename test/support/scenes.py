@@ -1,7 +1,6 @@
 """Scenes for tracking tests: real photographs, pasted where a test wants them."""
 
 from functools import cache
-from math import radians
 
 import numpy as np
 from skimage import data
@@ -9,11 +8,7 @@ from skimage import data
 from headpose_ros.attention.head import TrackedHead
 from headpose_ros.datasets.canvas import Face, backdrop, face_of, paste, runs_of
 from headpose_ros.datasets.layouts import read_dataset
-from headpose_ros.estimators.labels import Directions
-from headpose_ros.estimators.measurement import Measurement
-from headpose_ros.estimators.pose import Conventions, FaceSize
-from headpose_ros.geometry import rotations
-from headpose_ros.geometry.boxes import Box, Window
+from headpose_ros.geometry.boxes import Box
 from headpose_ros.lab.bench.tracking.focus import CAMERA, CONVENTIONS, measurement_of
 
 ROOM = backdrop()

@@ -21,7 +21,6 @@ from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.tracking.options import TrackerOptions
-from headpose_ros.tracking.track import Track
 
 Point = Sequence[float]
 CAMERA = Camera(520, 520, 320, 240)
@@ -49,7 +48,9 @@ LAYOUTS = {
         (0.0, 0.1, 0.0),
     ),
     "group": Layout(
-        [(-0.85, 0.0, 1.6), (-0.4, 0.0, 2.3), (0.4, 0.0, 2.3), (0.85, 0.0, 1.6)], {}, (0.0, 0.0, 1.1)
+        [(-0.85, 0.0, 1.6), (-0.4, 0.0, 2.3), (0.4, 0.0, 2.3), (0.85, 0.0, 1.6)],
+        {},
+        (0.0, 0.0, 1.1),
     ),
 }
 
@@ -62,7 +63,7 @@ def measurement_of(position: Point, direction: Point, sigma_deg: float = 4.0) ->
     turn = rotations.from_euler(atan2(b, a), -atan2(c, hypot(a, b)), 0.0)
     covariance = (radians(sigma_deg) ** 2 * np.eye(3)).tolist()
     window, pose = Window(x, y, side, side), rotations.to_swing_twist(turn)
-    return Measurement(window, pose, covariance, 1.0, descriptor=np.zeros(1, np.float32))
+    return Measurement(window, pose, covariance, 1.0)
 
 
 def observe(
@@ -74,7 +75,7 @@ def observe(
     for name, found in faces.items():
         head = TrackedHead(found, CAMERA, CONVENTIONS, name, observation=observation)
         observation.scene.add(head)
-        seen.append((head, Track(found, now)))
+        seen.append((head, found))
     observer.update(observation, seen, faces, now)
     return [head for head, _ in seen]
 

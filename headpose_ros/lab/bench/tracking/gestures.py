@@ -1,6 +1,6 @@
 """Nods and shakes of known truth, and motions that are neither, played by real faces.
 
-A frontal picture of each person is laid on a relief and turned, at 10 to 30 Hz and 40 to 100 px.
+A frontal picture of each person is laid on a relief and turned, at 10 to 30 Hz and 40 or 60 px.
 """
 
 from collections.abc import Callable, Iterator
@@ -38,7 +38,9 @@ def nod(size_deg: float, rate_hz: float, cycles: int) -> Act:
 def shake(size_deg: float, rate_hz: float, cycles: int, drift_deg: float = 0.0) -> Act:
     """From side to side by this much, while the pitch drifts."""
     wave, seconds = 2 * pi * rate_hz, cycles / rate_hz
-    return Act("shake", seconds, lambda t: (size_deg * sin(wave * t) / 2, drift_deg * t / seconds, 0))
+    return Act(
+        "shake", seconds, lambda t: (size_deg * sin(wave * t) / 2, drift_deg * t / seconds, 0)
+    )
 
 
 def glance(yaw_deg: float, pitch_deg: float, hold_s: float, turn_s: float = 0.3) -> Act:
@@ -81,7 +83,7 @@ def gestures(new_tracker: NewTracker, runs: Runs, count: int = 120, seed: int = 
     shown = []
     for trial in range(count):
         act, face = _act(trial % 3, random), faces[int(random.integers(len(faces)))]
-        rate_hz, width = random.choice([10, 15, 30]), random.choice([40, 60 if act.gesture else 50])
+        rate_hz, width = random.choice([10, 15, 30]), random.choice([40, 60])
         played = list(perform(new_tracker(), face, act, float(rate_hz), float(width)))
         said = [(h.gesture, abs(time - act.seconds) <= 0.5) for time, h in played if h.gesture]
         right[act.gesture].append(said == ([(act.gesture, True)] if act.gesture else []))

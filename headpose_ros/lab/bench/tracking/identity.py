@@ -37,25 +37,25 @@ def _head_on(box: Box, heads: Sequence[TrackedHead]) -> TrackedHead | None:
     return nearest if nearest and offsets[nearest] < 0.35 * max(width, height) else None
 
 
-def _excerpt(run: Sequence[Sample], length: int, random: np.random.Generator) -> list[Sample]:
+def excerpt(run: Sequence[Sample], length: int, random: np.random.Generator) -> list[Sample]:
     """Consecutive frames from anywhere in a run, played backwards again where it ends."""
     loop = [*run, *reversed(run)]
     start = int(random.integers(len(loop)))
     return [loop[(start + step) % len(loop)] for step in range(length)]
 
 
-def _people(runs: Runs) -> list[Sequence[Sample]]:
+def people_of(runs: Runs) -> list[Sequence[Sample]]:
     """Each person's longest run."""
     return list({run[0].subject or run[0].sequence: run for run in sorted(runs, key=len)}.values())
 
 
 def comings_and_goings(new_tracker: NewTracker, runs: Runs, count: int = 60) -> Metrics:
     """A face 32 px wide appears at any time and place, then vanishes. No boxes are given."""
-    random, people = np.random.default_rng(1), _people(runs)
+    random, people = np.random.default_rng(1), people_of(runs)
     found_after, gone_after = [], []
     for trial in range(count):
         tracker, room = new_tracker(), backdrop(trial)
-        samples = _excerpt(people[trial % len(people)], RATE_HZ, random)
+        samples = excerpt(people[trial % len(people)], RATE_HZ, random)
         x, y = random.uniform((40, 40), (WIDTH - 40, HEIGHT - 40)).tolist()
         start, scale = int(random.integers(1, 30)), 32 / samples[0].box.width
         first, last = np.inf, 0
@@ -80,13 +80,13 @@ def comings_and_goings(new_tracker: NewTracker, runs: Runs, count: int = 60) -> 
 
 def walls(new_tracker: NewTracker, runs: Runs, count: int = 280) -> Metrics:
     """A detector insists on a box with no face in it; and a face gives way to such a picture."""
-    random, people = np.random.default_rng(2), _people(runs)
+    random, people = np.random.default_rng(2), people_of(runs)
     pictures = [_wall(name) for name in _WALLS]
     started, survived = [], []
     for trial in range(count):
         wall, tracker = pictures[trial % len(pictures)], new_tracker()
         x, y = random.uniform((80, 80), (WIDTH - 80, HEIGHT - 80)).tolist()
-        image, [sample] = wall.copy(), _excerpt(people[trial % len(people)], 1, random)
+        image, [sample] = wall.copy(), excerpt(people[trial % len(people)], 1, random)
         box = paste(image, face_of(sample), x, y, random.uniform(0.5, 1.5))
         started.append(bool(tracker.update(wall, 0.0, Detections(0.0, [box]))))
         tracker.reset()
@@ -109,12 +109,12 @@ def crowd(new_tracker: NewTracker, runs: Runs, built_in: bool, scenes: int = 6) 
     The two of a lane cross head over head, at 80 to 200 px/s between them. Boxes come from the
     built-in detector, or late and noisy from another, which misses covered faces.
     """
-    random, people, length = np.random.default_rng(3), _people(runs), 8 * RATE_HZ
+    random, people, length = np.random.default_rng(3), people_of(runs), 8 * RATE_HZ
     kept, shown, shared = [], [], 0
     for scene in range(scenes):
         tracker, room = new_tracker(), backdrop(scene)
         cast = [
-            _excerpt(people[i], length, random)
+            excerpt(people[i], length, random)
             for i in np.resize(random.permutation(len(people)), 10)
         ]
         speeds = random.uniform(40, 100, len(cast)) / RATE_HZ
@@ -165,10 +165,10 @@ def pan(new_tracker: NewTracker, runs: Runs) -> Metrics:
     random, camera = np.random.default_rng(4), Camera.assumed(WIDTH, HEIGHT)
     turns = np.cumsum([0] * 15 + [2] * 22 + [-2] * 22 + [0] * 10) - 22
     kept = []
-    for run in _people(runs):
+    for run in people_of(runs):
         for width in (40, 90):
             tracker, room, names = new_tracker(), backdrop(0, 2 * WIDTH), set()
-            samples = _excerpt(run, len(turns), random)
+            samples = excerpt(run, len(turns), random)
             for frame, (turn, sample) in enumerate(zip(turns, samples, strict=True)):
                 shift = camera.fx * tan(radians(turn))
                 image = room[:, round(WIDTH / 2 + shift) :][:, :WIDTH].copy()

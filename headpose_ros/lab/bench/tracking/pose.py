@@ -1,6 +1,7 @@
 """How well one tracked face's pose is told: its error, jitter, lag, range and attention."""
 
 from collections.abc import Callable, Iterable, Sequence
+from math import hypot
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,9 @@ def _angles(head: HeadPose | None) -> tuple[float, float, float]:
     return (head.yaw_deg, head.pitch_deg, head.roll_deg) if head else (np.nan,) * 3
 
 
-def _play(tracker: Tracker, samples: Iterable[Sample], stamps: Iterable[float]) -> Array:
+def _play(
+    tracker: Tracker, samples: Iterable[Sample], stamps: Iterable[float], calibrates: bool = False
+) -> Array:
     """For each frame: angles alone and tracked, range, attention, and whether it attends.
 
     The face drifts over the canvas, and its labelled box is the detection.
@@ -50,6 +53,8 @@ def _play(tracker: Tracker, samples: Iterable[Sample], stamps: Iterable[float]) 
         [alone] = tracker.estimator.estimate(image, [box], _BIWI_CAMERA)
         heads = tracker.update(image, stamp, Detections(stamp, [box]), _BIWI_CAMERA)
         head = heads[0] if heads else None
+        if head and calibrates and len(rows) == 3:
+            tracker.calibrate()
         rest = (np.nan, 0.0, False)
         if head:
             rest = (float(np.linalg.norm(head.position)), head.attention[ROBOT], head.attending)
@@ -178,3 +183,26 @@ def lag(new_tracker: NewTracker, runs: Runs) -> Metrics:
         "lag_median_frames": np.median(lags),
         "lag_worst_frames": np.max(lags),
     }
+
+
+def calibration(new_tracker: NewTracker, runs: Runs) -> Metrics:
+    """The error after someone's offset is learnt from a look at the camera, and without that.
+
+    The look is the run's frame that is labelled nearest to it, if within 5°, held for a second.
+    """
+    rows = []
+    for run in runs:
+        look = min(run, key=lambda sample: hypot(*sample.angles[:2]))
+        if hypot(*look.angles[:2]) > np.radians(5):
+            continue
+        samples = [look] * RATE_HZ + list(run[run.index(look) :: 3])
+        stamps = np.cumsum([1] * RATE_HZ + [3] * (len(samples) - RATE_HZ)) / RATE_HZ
+        played = _play(new_tracker(), samples, stamps.tolist(), calibrates=True)[RATE_HZ:]
+        truth = np.degrees([sample.angles for sample in samples[RATE_HZ:]])
+        rows.append(np.hstack([played[:, :6], truth])[np.isfinite(played[:, 3])])
+    alone, calibrated, truth = np.hsplit(np.vstack(rows), 3)
+    metrics = {}
+    for name, chosen in (("", slice(None)), ("near_frontal_", np.hypot(*truth.T[:2]) < 30)):
+        for kind, angles in (("uncalibrated", alone), ("calibrated", calibrated)):
+            metrics[f"{name}{kind}_error_deg"] = rotation_errors(angles, truth)[chosen].mean()
+    return metrics

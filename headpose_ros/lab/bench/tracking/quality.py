@@ -8,9 +8,21 @@ from tqdm import tqdm
 from headpose_ros.datasets.canvas import runs_of
 from headpose_ros.datasets.samples import Dataset
 from headpose_ros.errors import InputError
-from headpose_ros.lab.bench.tracking import identity, pose
+from headpose_ros.lab.bench.tracking import focus, gestures, identity, pose, returns
 
-PARTS = ("accuracy", "jitter", "lag", "comings", "walls", "crowd", "pan")
+PARTS = (
+    "accuracy",
+    "jitter",
+    "lag",
+    "comings",
+    "walls",
+    "crowd",
+    "pan",
+    "returns",
+    "focus",
+    "gestures",
+    "calibration",
+)
 
 
 def track_quality(
@@ -32,6 +44,10 @@ def track_quality(
         ("crowd", partial(identity.crowd, built_in=True)),
         ("crowd", partial(identity.crowd, built_in=False)),
         ("pan", identity.pan),
+        ("returns", returns.returns),
+        ("focus", lambda *_: focus.wrong_looks()),
+        ("gestures", gestures.gestures),
+        ("calibration", pose.calibration),
     ]
     metrics: pose.Metrics = {}
     chosen = [measure for part, measure in measures if part in parts]
