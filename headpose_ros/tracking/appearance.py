@@ -18,7 +18,7 @@ _BAR, _BAR_SLOPE, _LOWEST_BAR = 0.75, 0.62, 0.35
 _CLEAN_STEADINESS = 0.92  # the correlation of consecutive images of a sharp, well-lit face
 _TURN_OF_SHIFT = 5.0  # a window that is off by a tenth of its side is like a turn of 0.5 rad
 _POSE_CELL = radians(12)
-_STUDY_PERIOD_S = 0.09
+_STUDY_PERIOD_S, _UNBROKEN_S = 0.09, 0.21
 _TURN_RATE = radians(100)
 
 
@@ -34,7 +34,7 @@ class _View(NamedTuple):
 class Appearance:
     """To use another model of appearance, give it `likeness`, `continues` and `remember`."""
 
-    __slots__ = ("_last", "_steadiness", "_studied_at", "_views")
+    __slots__ = ("_clarity", "_last", "_steadiness", "_studied_at", "_views")
 
     def __init__(self, found: Measurement, now: float) -> None:
         self._last = _view(found, now)
@@ -42,16 +42,19 @@ class Appearance:
         self._studied_at = -1.0
         self._steadiness = _CLEAN_STEADINESS
         """How alike consecutive images have been. Noise and blur lower every correlation."""
+        self._clarity = _CLEAN_STEADINESS
+        """The same at its best of late, which motion does not lower."""
 
     def continues(self, found: Measurement, now: float) -> bool:
         """Whether this is the face of the last image. It is quick, and rarely wrong."""
-        return self._margin(_view(found, now), self._last) >= 0
+        return self._continuity(_view(found, now)) >= 0
 
     def likeness(self, found: Measurement, now: float) -> float:
         """From about -0.5 to 0.5. Below 0, it is likelier to be somebody else."""
         view = _view(found, now)
         nearest = sorted(self._views.values(), key=lambda other: _turn(view, other))[:2]
-        return max(self._margin(view, other) for other in (self._last, *nearest))
+        margins = [_margin(view, other, _turn(view, other), self._clarity) for other in nearest]
+        return max([self._continuity(view), *margins])
 
     def remember(self, found: Measurement, now: float, covered: bool) -> None:
         view, last = _view(found, now), self._last
@@ -60,6 +63,7 @@ class Appearance:
             return
         self._studied_at = now
         self._steadiness += 0.4 * (_correlation(view, last) - self._steadiness)
+        self._clarity = max(self._steadiness, 0.99 * self._clarity)
         if covered:
             return
         cell = (round(view.pitch / _POSE_CELL), round(view.yaw / _POSE_CELL))
@@ -68,14 +72,21 @@ class Appearance:
         if kept is None or view.variance < kept.variance * (1 + (now - kept.time) / 10):
             self._views[cell] = view._replace(descriptor=view.descriptor.copy())
 
-    def _margin(self, view: _View, earlier: _View) -> float:
-        turn = _turn(view, earlier)
-        if earlier is self._last:  # a turn that a head could well have made speaks for it
-            turn += min(turn, _TURN_RATE * min(view.time - earlier.time, 0.2))
-        turn += _TURN_OF_SHIFT * max(earlier.shift - DEFAULT_TOLERANCE, 0.0)
-        clarity = min(self._steadiness / _CLEAN_STEADINESS, 1.0)
-        clarity *= min(earlier.variance / view.variance, 1.0) ** 0.25
-        return _correlation(view, earlier) - clarity * max(_BAR - _BAR_SLOPE * turn, _LOWEST_BAR)
+    def _continuity(self, view: _View) -> float:
+        """An unbroken track is excused a turn, a badly placed window, blur and a passing hand."""
+        last, step = self._last, view.time - self._last.time
+        turn = _turn(view, last)
+        if step > _UNBROKEN_S:
+            return _margin(view, last, turn, self._clarity)
+        turn += min(turn, _TURN_RATE * step)
+        turn += _TURN_OF_SHIFT * max(last.shift - DEFAULT_TOLERANCE, 0.0)
+        doubt = min(last.variance / view.variance, 1.0) ** 0.25
+        return _margin(view, last, turn, self._steadiness * doubt)
+
+
+def _margin(a: _View, b: _View, turn: float, clarity: float) -> float:
+    bar = max(_BAR - _BAR_SLOPE * turn, _LOWEST_BAR)
+    return _correlation(a, b) - bar * min(clarity / _CLEAN_STEADINESS, 1.0)
 
 
 def _view(found: Measurement, now: float) -> _View:

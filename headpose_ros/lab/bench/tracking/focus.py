@@ -113,7 +113,8 @@ def _act(
     gazes = {key: _angles(at - position) for key, at in places.items() if at is not position}
     shares = random.uniform((0.5, 0.4), (0.9, 0.8))
     offset, apparent = random.normal(0, radians(3), 2), position * random.normal(1, 0.06)
-    head, wander = rest, np.zeros(2)
+    head = rest
+    wander: Array = np.zeros(2)
     while True:
         key = ELSEWHERE if random.random() < 0.2 else str(random.choice(list(gazes)))
         gaze = gazes.get(key, rest)

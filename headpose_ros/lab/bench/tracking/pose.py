@@ -8,7 +8,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.attention.cones import Dwell
-from headpose_ros.attention.scene import ROBOT
+from headpose_ros.attention.scene import FORWARD, ROBOT
 from headpose_ros.datasets.canvas import (
     RATE_HZ,
     backdrop,
@@ -21,6 +21,7 @@ from headpose_ros.datasets.samples import Sample
 from headpose_ros.datasets.tables import read_table
 from headpose_ros.estimators.pose import HeadPose
 from headpose_ros.evaluation.metrics import rotation_errors
+from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.tracker import Tracker
 from headpose_ros.tracking.detections import Detections
@@ -45,16 +46,22 @@ def _play(
 
     The face drifts over the canvas, and its labelled box is the detection.
     """
-    room, rows = backdrop(0, _SIDE, _SIDE), []
+    room = backdrop(0, _SIDE, _SIDE)
+    rows: list[tuple[float, ...]] = []
     for sample, stamp in zip(samples, stamps, strict=True):
         image = room.copy()
         x, y = _SIDE / 2 + 25 * np.sin(1.3 * stamp), _SIDE / 2 + 10 * np.sin(0.9 * stamp)
         box = paste(image, face_of(sample), float(x), float(y))
         [alone] = tracker.estimator.estimate(image, [box], _BIWI_CAMERA)
-        heads = tracker.update(image, stamp, Detections(stamp, [box]), _BIWI_CAMERA)
+        targets = {}
+        if calibrates and alone:
+            labelled = rotations.multiply(alone.facing, rotations.from_euler(*sample.angles))
+            targets["ahead"] = np.add(alone.position, rotations.rotate(labelled, FORWARD)).tolist()
+        detections = Detections(stamp, [box])
+        heads = tracker.update(image, stamp, detections, _BIWI_CAMERA, targets=targets)
         head = heads[0] if heads else None
-        if head and calibrates and len(rows) == 3:
-            tracker.calibrate()
+        if head and calibrates and not rows:
+            tracker.calibrate(target="ahead")
         rest = (np.nan, 0.0, False)
         if head:
             rest = (float(np.linalg.norm(head.position)), head.attention[ROBOT], head.attending)
@@ -186,18 +193,20 @@ def lag(new_tracker: NewTracker, runs: Runs) -> Metrics:
 
 
 def calibration(new_tracker: NewTracker, runs: Runs) -> Metrics:
-    """The error after someone's offset is learnt from a look at the camera, and without that.
+    """The error after someone's offset is learnt, and without that.
 
-    The look is the run's frame that is labelled nearest to it, if within 5°, held for a second.
+    It is learnt in the first second in which the head stays within 20° of frontal, from a target
+    that lies in its labelled direction. The rest of the run is scored.
     """
     rows = []
     for run in runs:
-        look = min(run, key=lambda sample: hypot(*sample.angles[:2]))
-        if hypot(*look.angles[:2]) > np.radians(5):
+        turns = np.degrees([hypot(*sample.angles[:2]) for sample in run])
+        starts = [n for n in range(len(run) - 2 * RATE_HZ) if turns[n : n + RATE_HZ].max() < 20]
+        if not starts:
             continue
-        samples = [look] * RATE_HZ + list(run[run.index(look) :: 3])
-        stamps = np.cumsum([1] * RATE_HZ + [3] * (len(samples) - RATE_HZ)) / RATE_HZ
-        played = _play(new_tracker(), samples, stamps.tolist(), calibrates=True)[RATE_HZ:]
+        samples = [*run[starts[0] :][:RATE_HZ], *run[starts[0] :][RATE_HZ::3]]
+        stamps = [(sample.frame or 0) / RATE_HZ for sample in samples]
+        played = _play(new_tracker(), samples, stamps, calibrates=True)[RATE_HZ:]
         truth = np.degrees([sample.angles for sample in samples[RATE_HZ:]])
         rows.append(np.hstack([played[:, :6], truth])[np.isfinite(played[:, 3])])
     alone, calibrated, truth = np.hsplit(np.vstack(rows), 3)

@@ -21,7 +21,8 @@ def returns(new_tracker: NewTracker, runs: Runs, count: int = 60) -> Metrics:
     The sequence goes on meanwhile, so they may come back in a pose that was never seen.
     """
     random, people = np.random.default_rng(6), people_of(runs)
-    kept, renewed = [], []
+    kept: list[bool] = []
+    renewed: list[bool] = []
     for trial in range(2 * count):
         own, other = (people[index] for index in random.permutation(len(people))[:2])
         same = trial % 2 == 0
