@@ -51,6 +51,8 @@ class Pipeline:
         self.add_detections, self.add_faces = self._inbox.add_boxes, self._inbox.add_faces
         self.add_camera, self.add_transforms = self._intrinsics.add, self._places.add
         self.add_depth = self._depth.add
+        self.offsets = self._tracker.offsets
+        """Each face's calibration, by id. An entry may be set before its face appears."""
 
     def configure(self, settings: Settings) -> None:
         """Change the settings, and keep tracks that stay valid. A bad model changes nothing."""
