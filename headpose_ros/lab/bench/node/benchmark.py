@@ -7,23 +7,29 @@ import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import cycle
+from itertools import cycle, islice
 from statistics import median
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
+import cv2
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 
+from headpose_ros.arrays import Array
+from headpose_ros.datasets.video import Video
 from headpose_ros.errors import HeadposeError
 from headpose_ros.lab.bench import footage
 from headpose_ros.lab.bench.node.probe import Probe, detections_message, diagnostics_of, ros_message
 from headpose_ros.lab.bench.node.process import NODE, Child, isolate, ros_arguments
 from headpose_ros.lab.bench.timing import Row
 from headpose_ros.messages.outputs import OUTPUTS
-from headpose_ros.ros.interfaces import TYPES, message_class
+from headpose_ros.ros.interfaces import TYPES, jpeg_message, message_class
 
 _PEER = ("-m", "headpose_ros.lab.bench.node.peers")
 _WARM_UP_S = 2.0
+_HD = (1280, 720)
+_CLIP_FRAMES = 100
 
 
 class Case(NamedTuple):
@@ -36,12 +42,13 @@ class Case(NamedTuple):
     rate_hz: float = 30.0
     outputs: Sequence[str] = ()
     """What is listened to, besides `~/poses`."""
+    video: Video | None = None
+    """A real clip of one person, in place of the swaying portrait."""
 
 
 CASES = {
     "external": Case(),
-    "builtin-1": Case(external=False),
-    "builtin-4": Case(faces=4, external=False),
+    "builtin": Case(external=False),
     "all-outputs": Case(outputs=[topic for topic in OUTPUTS if topic != "~/poses"]),
     "overlay": Case(outputs=["~/overlay"]),
     "100-faces": Case(faces=100, face_width=50, size=footage.FULL_HD, rate_hz=10),
@@ -51,19 +58,46 @@ CASES = {
 }
 
 
+def _tiled(video: Video, size: tuple[int, int], faces: int) -> list[Array]:
+    """The clip forwards and back, filling the image; for four faces in four tiles, out of step."""
+    across = 1 if faces == 1 else 2
+    width, height = size[0] // across, size[1] // across
+    tiles = []
+    for _, bgr in islice(video, _CLIP_FRAMES):
+        scale = max(width / bgr.shape[1], height / bgr.shape[0])
+        bgr = cv2.resize(bgr, None, fx=scale, fy=scale)
+        top, left = (bgr.shape[0] - height) // 2, (bgr.shape[1] - width) // 2
+        tiles.append(bgr[top : top + height, left : left + width])
+    tiles += tiles[-2:0:-1]
+    images = []
+    for number in range(len(tiles)):
+        shown = [tiles[number - place * len(tiles) // faces] for place in range(faces)]
+        images.append(np.vstack([np.hstack(shown[row::across]) for row in range(across)]))
+    return images
+
+
+def _message(bgr: Array, encoding: str) -> Any:
+    if encoding == "jpeg":
+        return jpeg_message(bgr, TYPES.Header())
+    return ros_message(footage.image_message(bgr, encoding))
+
+
 class _Camera:
     """Publishes a case's clip in a loop."""
 
     def __init__(self, probe: Probe, case: Case) -> None:
         self._probe, self._period = probe, 1 / case.rate_hz
-        self._images = probe.node.create_publisher(TYPES.Image, "/image", 2)
+        if case.video:
+            clip = [footage.Scene(bgr, []) for bgr in _tiled(case.video, case.size, case.faces)]
+        else:
+            clip = footage.clip(case.size, case.faces, case.face_width)
+        frames = [(_message(bgr, case.encoding), boxes) for bgr, boxes in clip]
+        topic = "/image/compressed" if case.encoding == "jpeg" else "/image"
+        self._images = probe.node.create_publisher(type(frames[0][0]), topic, 2)
         self._faces = None
         if case.external:
             self._faces = probe.node.create_publisher(TYPES.Detection2DArray, "/faces", 2)
-        clip = footage.clip(case.size, case.faces, case.face_width)
-        self._clip = cycle(
-            [(ros_message(footage.image_message(bgr, case.encoding)), boxes) for bgr, boxes in clip]
-        )
+        self._clip = cycle(frames)
         self._stamp_ns = 10**9
 
     def play(self, seconds: float) -> None:
@@ -105,9 +139,7 @@ def _running(probe: Probe, commands: Mapping[str, Sequence[str]]) -> Iterator[li
 
 def cpu(case: Case, seconds: float, mediapipe_python: str | None = None) -> Row:
     """Each node's CPU time in ms for each frame that it answered."""
-    commands: dict[str, Sequence[str]] = {"headpose": NODE}
-    if case.external:
-        commands["empty"] = [sys.executable, *_PEER, "empty"]
+    commands = {"headpose": [*NODE], "empty": [sys.executable, *_PEER, "empty"]}
     if mediapipe_python and not case.external:
         # Another environment's ROS wheels must find their own libraries.
         fresh = ["env", "-u", "_ROS_WHEELS_BOOTSTRAP_COMPLETE", mediapipe_python]
@@ -128,10 +160,10 @@ def cpu(case: Case, seconds: float, mediapipe_python: str | None = None) -> Row:
     figures: Row = {}
     for name, messages, cpu_s in zip(commands, heard, spent, strict=True):
         figures[f"{name}_ms"] = 1e3 * cpu_s / max(len(messages), 1)
-        if name != "headpose":
-            figures[f"ratio_to_{name}"] = figures["headpose_ms"] / figures[f"{name}_ms"]
-        if name in ("headpose", "mediapipe"):
+        if name != "empty":
             figures[f"{name}_faces"] = sum(len(m.poses) for m in messages) / max(len(messages), 1)
+    if "mediapipe" in commands:
+        figures["times_faster"] = figures["mediapipe_ms"] / figures["headpose_ms"]
     return figures
 
 
@@ -151,7 +183,7 @@ def start_up() -> Row:
     """From the process's start to its first pose, with the built-in detector; median of three."""
     times, memories = [], []
     with Probe() as probe:
-        camera = _Camera(probe, CASES["builtin-1"])
+        camera = _Camera(probe, CASES["builtin"])
         poses = probe.listen(TYPES.PoseArray, "/headpose/poses")
         for _ in range(3):
             start = time.monotonic()
@@ -178,6 +210,20 @@ def idle(seconds: float) -> Row:
 def node_rows(seconds: float, mediapipe_python: str | None = None) -> list[Row]:
     isolate()
     return [{"name": name, **cpu(case, seconds, mediapipe_python)} for name, case in CASES.items()]
+
+
+def clip_rows(
+    videos: Mapping[str, Video], seconds: float, mediapipe_python: str | None = None
+) -> list[Row]:
+    """The first of these clips, which must show one person, with the built-in detector."""
+    isolate()
+    video, rows = next(iter(videos.values())), []
+    for size, encoding in ((footage.VGA, "bgr8"), (_HD, "jpeg")):
+        for faces in (1, 4):
+            case = Case(faces, 0, False, size, encoding, video.rate_hz, video=video)
+            name = f"{size[0]}x{size[1]} {encoding}, {faces} face{'s' * (faces > 1)}"
+            rows.append({"name": name, **cpu(case, seconds, mediapipe_python)})
+    return rows
 
 
 def response_rows(seconds: float) -> list[Row]:
