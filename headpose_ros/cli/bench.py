@@ -75,6 +75,10 @@ def _commands(bench: _Bench) -> list[Row]:
     return [usage._asdict() for usage in time_commands(find_yunet(bench.args.detector_model))]
 
 
+def _node_clips(bench: _Bench) -> list[Row]:
+    return _node("benchmark").clip_rows(bench.videos, bench.seconds, bench.args.mediapipe_python)
+
+
 def _node(module: str) -> Any:
     """A module of the node's benchmarks. They import rclpy, which the other groups do without."""
     if not find_spec("rclpy"):
@@ -96,6 +100,7 @@ _GROUPS: dict[str, Callable[[_Bench], list[Row]]] = {
     "em": lambda _: training.em_rows(),
     "training": lambda _: training.scaling_rows(),
     "node": lambda bench: _node("benchmark").node_rows(bench.seconds, bench.args.mediapipe_python),
+    "node-clips": _node_clips,
     "node-response": lambda bench: _node("benchmark").response_rows(bench.seconds),
     "endurance": lambda bench: _node("endurance").endurance_rows(bench.args.frames),
 }
@@ -131,8 +136,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if unknown := [group for group in args.groups if group not in _GROUPS]:
         raise InputError(f"no group {unknown[0]!r}; choose from {', '.join(_GROUPS)}")
-    if "clips" in args.groups and not args.clips:
-        raise InputError("the group clips needs videos; name them with --clips")
+    if {"clips", "node-clips"} & set(args.groups) and not args.clips:
+        raise InputError("the groups clips and node-clips need videos; name them with --clips")
     usual = [g for g in (_QUICK if args.quick else _DEFAULT) if args.clips or g != "clips"]
     groups, bench = args.groups or usual, _Bench(args)
     versions = {

@@ -73,15 +73,7 @@ class Callbacks:
 
     def defer(self, callback: Callable[[], None]) -> None:
         """Call it when the executor has delivered the messages that are waiting."""
-        deadline = time.monotonic() + _CATCH_UP_S
-
-        def attempt(received: int | None) -> None:
-            if received == self._received or time.monotonic() > deadline:
-                self._run(callback)
-            else:  # an executor takes one message of each topic between two tasks
-                self.node.executor.create_task(attempt, self._received)
-
-        self.node.executor.create_task(attempt, None)
+        self.node.executor.create_task(self._resume, callback, None, time.monotonic() + _CATCH_UP_S)
 
     def close(self) -> None:
         self._closed = True
@@ -89,6 +81,12 @@ class Callbacks:
             self.node.destroy_subscription(self._subscriptions.pop())
         while self._timers:
             self.node.destroy_timer(self._timers.pop())
+
+    def _resume(self, callback: Callable[[], None], received: int | None, deadline: float) -> None:
+        if received == self._received or time.monotonic() > deadline:
+            self._run(callback)
+        else:  # an executor takes one message of each topic between two tasks
+            self.node.executor.create_task(self._resume, callback, self._received, deadline)
 
     def _run(self, callback: Callable[..., None], *arguments: Any) -> None:
         with self._lock:

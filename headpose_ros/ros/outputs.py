@@ -13,6 +13,11 @@ from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.pipeline.settings import Settings
 from headpose_ros.ros.interfaces import TYPES, image_message, message_class
 
+try:
+    from rclpy.event_handler import PublisherEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import PublisherEventCallbacks  # type: ignore[attr-defined]
+
 _QUEUE = 10
 
 
@@ -44,5 +49,11 @@ class Outputs:
             self._node.destroy_publisher(publisher)
 
     def _advertise(self, kind: Any, topic: str, depth: int) -> Any:
-        options = QoSOverridingOptions.with_default_policies()
-        return self._node.create_publisher(kind, topic, depth, qos_overriding_options=options)
+        return self._node.create_publisher(
+            kind,
+            topic,
+            depth,
+            qos_overriding_options=QoSOverridingOptions.with_default_policies(),
+            # An executor waits on each of these anew for every message. The subscriber has its own.
+            event_callbacks=PublisherEventCallbacks(use_default_callbacks=False),
+        )

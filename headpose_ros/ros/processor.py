@@ -2,8 +2,8 @@
 
 import time
 import traceback
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from headpose_ros.ros.hri.provider import FaceProvider
 from headpose_ros.ros.inputs import Inputs
 from headpose_ros.ros.outputs import Outputs
 
-_GRAPH_S = 0.2  # between looks at the graph, and at the age of the last result
+_TICK_S = 0.25  # between looks at the graph, and at the age of the last result
 _REPORT_S = 1.0
 _OVERTAKE_S = 0.25  # the longest that ever newer images may put off a result
 _LAST_STAMP_NS = 2**31 * 10**9 - 1
@@ -59,9 +59,8 @@ class Processor:
         self._last, self._last_at = FrameResult(0, ""), 0.0
         self._fresh = False
         """Whether `_last` still stands."""
-        self._follow_graph()
-        callbacks.every(_GRAPH_S, self._follow_graph)
-        callbacks.every(_GRAPH_S, self._withdraw_if_stale)
+        self._tick()
+        callbacks.every(_TICK_S, self._tick)
         callbacks.every(_REPORT_S, self._report)
 
     def close(self) -> None:
@@ -83,17 +82,21 @@ class Processor:
         self._counter.receive(header_of(message)[0], number)
         received_ns = info.get("received_timestamp") or time.time_ns()
         if not is_video(message):  # it is decoded only if nothing overtakes it
-            self._enqueue(partial(self._decode, message), received_ns)
-        elif pictures := self._decode(message):
+            self._enqueue(partial(self._decoder.decode, message), received_ns)
+            return
+        pictures = []
+        with self._skipping_bad_frames():
+            pictures = self._decoder.decode(message)
+        if pictures:
             self._enqueue(lambda: pictures, received_ns)
 
-    def _decode(self, message: Any) -> list[Picture]:
+    @contextmanager
+    def _skipping_bad_frames(self) -> Iterator[None]:
         try:
-            return self._decoder.decode(message)
+            yield
         except InputError as error:
             self._counter.skipped += 1
             self._diagnostics.fault(f"skipped a frame: {error}")
-            return []
 
     def _enqueue(self, decode: Callable[[], list[Picture]], received_ns: int) -> None:
         now, earlier = time.monotonic(), self._waiting
@@ -113,11 +116,12 @@ class Processor:
             self._process(waiting)
 
     def _process(self, waiting: _Waiting) -> None:
-        for stamp, frame_id, frame in waiting.decode():
-            self._inputs.complete()
-            self._frame = frame
-            self._answer(self._pipeline.process(frame, stamp, frame_id))
-            self._counter.finish(waiting.received_ns)
+        with self._skipping_bad_frames():  # a JPEG is decoded only when the tracker reads it
+            for stamp, frame_id, frame in waiting.decode():
+                self._inputs.complete()
+                self._frame = frame
+                self._answer(self._pipeline.process(frame, stamp, frame_id))
+                self._counter.finish(waiting.received_ns)
 
     def _on_boxes(self) -> None:
         """The boxes of a photograph may come after it, and after its first answer."""
@@ -131,11 +135,6 @@ class Processor:
         self._last, self._last_at, self._fresh = result, time.monotonic(), True
         for notice in result.notices:
             self._callbacks.node.get_logger().warning(notice)
-
-    def _withdraw_if_stale(self) -> None:
-        timeout_s = self._pipeline.settings["stale_timeout_s"]
-        if self._fresh and not self._waiting and time.monotonic() - self._last_at >= timeout_s:
-            self._withdraw()
 
     def _withdraw(self) -> None:
         """End every look and say that nobody is in view, stamped by the images' own clock."""
@@ -151,7 +150,10 @@ class Processor:
         if self._gazing:
             self._gazing.publish(result)
 
-    def _follow_graph(self) -> None:
+    def _tick(self) -> None:
+        timeout_s = self._pipeline.settings["stale_timeout_s"]
+        if self._fresh and not self._waiting and time.monotonic() - self._last_at >= timeout_s:
+            self._withdraw()
         self._inputs.follow()
         if self._gazing:
             self._gazing.follow()
