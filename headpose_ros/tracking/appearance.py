@@ -13,8 +13,8 @@ from headpose_ros.arrays import Array
 from headpose_ros.estimators.correction import DEFAULT_TOLERANCE
 from headpose_ros.estimators.measurement import Measurement
 
-# On Pointing'04, nineteen strangers in twenty correlate less than a line through these.
-_BAR, _BAR_SLOPE, _LOWEST_BAR = 0.75, 0.62, 0.35
+# On Pointing'04, about one stranger in a hundred reaches this bar. Several views are tried.
+_BAR, _BAR_SLOPE, _LOWEST_BAR = 0.78, 0.62, 0.35
 _CLEAN_STEADINESS = 0.92  # the correlation of consecutive images of a sharp, well-lit face
 _TURN_OF_SHIFT = 5.0  # a window that is off by a tenth of its side is like a turn of 0.5 rad
 _POSE_CELL = radians(12)

@@ -18,25 +18,27 @@ _STAY, _RETURN = 4 * RATE_HZ, RATE_HZ
 def returns(new_tracker: NewTracker, runs: Runs, count: int = 60) -> Metrics:
     """Someone is in view for 4 s, and gone for up to 5. Then they, or another, come nearby.
 
-    The sequence goes on meanwhile, so they may come back in a pose that was never seen.
+    Meanwhile their sequence goes on for a third of a second, or for the whole time.
     """
     random, people = np.random.default_rng(6), people_of(runs)
-    kept: list[bool] = []
-    renewed: list[bool] = []
-    for trial in range(2 * count):
+    kept: dict[str, list[bool]] = {"like_pose": [], "any_pose": [], "stranger": []}
+    for case in [*kept] * count:
         own, other = (people[index] for index in random.permutation(len(people))[:2])
-        same = trial % 2 == 0
-        gap = int(random.integers(RATE_HZ // 2 if same else 0, 5 * RATE_HZ))
+        gap = int(random.integers(5 * RATE_HZ))
         samples = excerpt(own, _STAY + gap + _RETURN, random)
-        later = samples[_STAY + gap :] if same else excerpt(other, _RETURN, random)
+        later = {
+            "like_pose": samples[_STAY + min(gap, RATE_HZ // 3) :][:_RETURN],
+            "any_pose": samples[_STAY + gap :],
+            "stranger": excerpt(other, _RETURN, random),
+        }[case]
         tracker, width = new_tracker(), random.uniform(40, 90)
         before = _show(tracker, samples[:_STAY], 0, _WIDTH / 2, width, random)
         _show(tracker, [None] * gap, _STAY, 0, 0, random)
         x = _WIDTH / 2 + width * random.uniform(-0.7, 0.7)
         after = _show(tracker, later, _STAY + gap, x, width * random.uniform(0.9, 1.1), random)
         if before and after:
-            (kept if same else renewed).append((after[-1] == before[-1]) == same)
-    return {"returns_kept_id_share": fmean(kept), "strangers_new_id_share": fmean(renewed)}
+            kept[case].append(after[-1] == before[-1])
+    return {f"return_of_{case}_keeps_id_share": fmean(each) for case, each in kept.items()}
 
 
 def _show(
