@@ -63,3 +63,8 @@ def test_the_same_stamps_give_the_same_heads_whenever_they_start():
         ]
 
     np.testing.assert_allclose(poses(0.0), poses(1_700_000_000.0), atol=2e-3)
+
+
+@pytest.mark.parametrize("back_s", [0.007, 0.04])
+def test_one_stamp_out_of_order_changes_no_id(back_s):
+    assert ids(Tracker(), [5.0, 5.033, 5.066, 5.066 - back_s, 5.133, 5.166]) == ["f1"] * 6
