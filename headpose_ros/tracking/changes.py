@@ -18,7 +18,7 @@ class Sketch:
     def __init__(self, frame: Frame, min_face: float) -> None:
         self._cell = min_face / _CELLS_A_FACE
         columns, rows = (max(round(side / self._cell), 1) for side in (frame.width, frame.height))
-        sampled = cv2.resize(frame.grey(0, 0, frame.width, frame.height), (2 * columns, 2 * rows))
+        sampled = frame.sampled(2 * columns, 2 * rows)
         self._cells = cv2.resize(sampled, (columns, rows), interpolation=cv2.INTER_AREA)
 
     def change_since(

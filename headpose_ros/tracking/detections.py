@@ -41,7 +41,7 @@ def usable(detections: Detections) -> tuple[list[Window], list[str]]:
     windows, names = [], []
     for index, window in enumerate(windows_of(boxes)):
         x, y, width, height, _ = window
-        if 1 <= width < 1e6 and 1 <= height < 1e6 and abs(x) + abs(y) < 1e6:
+        if 0 < width < 1e6 and 0 < height < 1e6 and abs(x) + abs(y) < 1e6:
             windows.append(window)
             names.append("" if ids is None or ids[index] is None else str(ids[index]))
     return windows, names

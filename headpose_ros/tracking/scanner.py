@@ -6,6 +6,7 @@ pays for only a few. A new face must change the picture, so a tile that is still
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from math import ceil, inf, sqrt
 
 from headpose_ros.detectors.base import Region
@@ -43,6 +44,7 @@ class Scanner:
         self._min_face = 0.0
         self._due: list[tuple[_Tile, Region]] = []
         self._planned_at = -inf
+        self._haste = cycle((1, 0))
 
     def scan(
         self, finder: FaceFinder, tracks: Sequence[Track], now: float, step: float
@@ -53,9 +55,10 @@ class Scanner:
         for track in followed:
             if now - track.searched_at >= period:
                 _check(track, finder, now)
-        first = self._planned_at < 0
+        first = not self._tiles
         if not self._due and now - self._planned_at >= period / 2 - step / 2:
-            self._planned_at = now
+            # Uneven intervals meet both phases of an emitter that lights every other image.
+            self._planned_at = now - step * next(self._haste)
             self._plan(finder, followed, now, step)
         if not self._due:
             return []

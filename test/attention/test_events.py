@@ -8,6 +8,7 @@ from support.scenes import CAMERA, PORTRAIT, ROOM, posed_head, scene
 
 from headpose_ros import Detections, HeadposeError, Tracker
 from headpose_ros.attention.teaching import place_target
+from headpose_ros.geometry.rotations import rotate
 
 IMAGE, BOXES = scene((PORTRAIT, 320, 240))
 PAIR = scene((PORTRAIT, 180, 240, 0.7), (PORTRAIT, 460, 240))
@@ -54,8 +55,8 @@ def test_calibration_takes_out_the_nearest_persons_offset_and_nobody_elses():
     before, _ = play(tracker, range(5), *PAIR, robot=robot)
     assert tracker.calibrate() == "f2"
     after, _ = play(tracker, range(5, 15), *PAIR, robot=robot)
-    ideal = posed_head("", after[1].position, robot)
-    assert after[1].angles[:2] == pytest.approx(ideal.angles[:2], abs=0.03)
+    ahead, wanted = rotate(after[1].quaternion, (1, 0, 0)), np.subtract(robot, after[1].position)
+    assert ahead == pytest.approx(wanted / np.linalg.norm(wanted), abs=0.03)
     assert after[0].angles == pytest.approx(before[0].angles, abs=0.01)
 
 

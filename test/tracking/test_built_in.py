@@ -49,10 +49,10 @@ def test_the_detector_rests_while_nothing_changes(tracker):
 
 
 def test_a_falling_face_score_calls_the_detector_at_once_and_the_id_is_kept(tracker):
-    ids(tracker, IMAGE, range(5))
+    ids(tracker, IMAGE, range(3))
     searches = len(tracker.detector.regions)
     jumped, _ = scene((PORTRAIT, 400, 290))
-    [head] = tracker.update(jumped, 5 / 30)
+    [head] = tracker.update(jumped, 3 / 30)
     assert (head.id, head.measured, len(tracker.detector.regions)) == ("f1", True, searches + 1)
 
 
