@@ -1,12 +1,10 @@
 """A head's range from a depth image, and the size of its face for when there is none.
 
-Range follows from a face's size in the image. So depth is used to measure that size: it is the
-measured depth over the depth that an average adult's face would have in the same window.
+Range follows from a face's size in the image, so depth is used to measure that size.
 """
 
-from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import exp, hypot, inf, log, sqrt
 
 import numpy as np
@@ -15,35 +13,19 @@ from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.estimators.pose import Conventions, FaceSize, HeadPose, lazy
-from headpose_ros.geometry import rotations
 from headpose_ros.geometry.camera import Camera
+from headpose_ros.tracking.face_scale import WALL_BEHIND, face_scale
 
 MAX_AGE_S = 0.5
 """How much older than the image a depth image may be."""
 
-# Skin on the left half of an average face, in millimetres from the sellion: forehead, cheek and
-# jaw. The eyes, nose and mouth are left out, for glasses, speech and their steep slopes.
-_LEFT_SKIN = (
-    *((-3, 12, 30), (-8, 31, 32), (-17, 45, 30), (-36, 63, 15)),
-    *((-11, 33, -32), (-17, 46, -33), (-35, 64, -23), (-54, 72, -25)),
-    *((-11, 38, -48), (-25, 53, -55), (-37, 60, -60), (-53, 70, -42)),
-    *((-22, 45, -80), (-3, 14, -96)),
-)
-_SKIN = [(x / 1e3, side * y / 1e3, z / 1e3) for x, y, z in _LEFT_SKIN for side in (1, -1)]
-_HEAD_CENTRE = (-0.085, 0.0, -0.025)
-_MIN_HEIGHT_M = 0.04  # Skin that stands less far before the head's centre is near the outline.
-
-_SCALES = (0.4, 1.8)  # from a baby to a large adult, also where the focal length is a guess
 _LARGEST_FACE = 1.3  # of the average
-_WALL_BEHIND = 1.1  # What lies this much farther than the face did is not the face.
-_THICKNESS, _MIN_THICKNESS_M = 0.045, 0.04  # of one surface with its noise: of the range, at least
-_SHAPE_SIGMA_M = 0.005  # how a face differs from the average shape
-
 _SAME_MOMENT_S = 0.06
 _PRIOR_SIGMAS = np.array([1.0, 0.08, 0.06, 0.04])  # size; its slopes by pitch, yaw and yaw squared
 _WANDER, _WANDER_S = 0.035, 1.0  # how far and how quickly a window's size strays from the learnt
 _LEARN_PERIOD_S = 0.2
 _MIN_JUMP = 0.04
+_RATE_S, _SPEED_SIGMA, _ACCELERATION = 0.15, 0.1, 0.7  # of the range: s, m/s and m/s²
 _HIDDEN_S, _UNCOVERED_S = 3.0, 0.2  # how long a jump nearer or farther must last to be believed
 
 
@@ -52,7 +34,7 @@ class DepthImage:
 
     def __init__(self, load: Callable[[], "Array | None"], age_s: float = 0.0) -> None:
         self._load, self.age_s = load, age_s
-        self.width = self.height = self.turn_deg = 0
+        self.image_width = self.turn_deg = 0
         self.mirrored = False
 
     @lazy
@@ -72,7 +54,7 @@ def as_depth(
         return None
     if not isinstance(depth, DepthImage):
         depth = DepthImage(check_depth(depth, width, height).view)
-    depth.width, depth.height = (height, width) if turn_deg % 180 else (width, height)
+    depth.image_width = height if turn_deg % 180 else width
     depth.turn_deg, depth.mirrored = turn_deg, mirrored
     return depth
 
@@ -118,24 +100,20 @@ class Rangefinder:
         if measured:
             self._recent.append((now, measurement))
         if depth and self._recent:
-            when = now - depth.age_s
-            then, seen = self._recent[-1]
-            if then > when:  # Late depth shows the face where it was.
-                then, seen = min(self._recent, key=lambda each: abs(each[0] - when))
-            if abs(then - when) <= _SAME_MOMENT_S and (
-                reading := face_scale(HeadPose(seen, camera, conventions), depth, self._largest)
-            ):
-                self._take(when, seen, *reading)
+            self._read(now - depth.age_s, camera, conventions, depth)
         if not self._weights:
             return None
         expected, sigma = self._expect(now, measurement)
+        if 0 < (age := now - self._read_at) < MAX_AGE_S:
+            head = HeadPose(measurement, camera, conventions)
+            expected, sigma = self._carry_on(head, age, expected, sigma)
         return FaceSize(exp(expected) * conventions.size.side_m, sigma)
 
     def _forget(self) -> None:
         self._weights: list[float] = []
         self._information, self._evidence = np.diag(_PRIOR_SIGMAS**-2), np.zeros(4)
         self._read_at = self._learnt_at = -inf
-        self._surplus = self._sigma = 0.0
+        self._surplus = self._sigma = self._range = self._rate = 0.0
         self._largest = _LARGEST_FACE
         self._doubted_at: float | None = None
 
@@ -148,9 +126,30 @@ class Rangefinder:
         sigma = sqrt(self._sigma**2 + _WANDER**2 * (1 - kept))
         return self._usual(measurement) + kept * self._surplus, sigma
 
-    def _take(self, when: float, measurement: Measurement, scale: float, sigma: float) -> None:
-        size = log(scale)
-        if self._weights:
+    def _carry_on(
+        self, head: HeadPose, age: float, size: float, sigma: float
+    ) -> tuple[float, float]:
+        """For a moment, the course of the range says as much as the window's size does."""
+        ahead = self._range * exp(self._rate * age)
+        doubt = hypot(self._sigma, (_SPEED_SIGMA + _ACCELERATION * age) * age / ahead)
+        share = sigma**2 / (sigma**2 + doubt**2)
+        size += share * (log(ahead / head.range) - size)
+        return size, max(self._sigma, sigma * sqrt(1 - share))
+
+    def _read(
+        self, when: float, camera: Camera, conventions: Conventions, depth: DepthImage
+    ) -> None:
+        then, seen = self._recent[-1]
+        if then > when:  # Late depth shows the face where it was.
+            then, seen = min(self._recent, key=lambda each: abs(each[0] - when))
+        if abs(then - when) <= _SAME_MOMENT_S and (values := depth.values) is not None:
+            head, shrink = HeadPose(seen, camera, conventions), values.shape[1] / depth.image_width
+            if reading := face_scale(head, values, shrink, self._largest):
+                self._take(when, head, *reading)
+
+    def _take(self, when: float, head: HeadPose, scale: float, sigma: float) -> None:
+        measurement, size, distance = head.measurement, log(scale), scale * head.range
+        if self._weights and abs(log(distance / self._range)) > _MIN_JUMP:
             expected, doubt = self._expect(when, measurement)
             if abs(size - expected) > _MIN_JUMP + 2 * hypot(doubt, sigma):
                 # Something hides the whole face, or else hid it until now.
@@ -166,72 +165,10 @@ class Rangefinder:
             self._weights = np.linalg.solve(self._information, self._evidence).tolist()
             self._learnt_at = when
         self._surplus, self._sigma = size - self._usual(measurement), sigma
-        self._read_at, self._doubted_at, self._largest = when, None, _WALL_BEHIND * scale
-
-
-def face_scale(head: HeadPose, depth: DepthImage, largest: float) -> tuple[float, float] | None:
-    """How much larger the face is than `head` takes it to be, and the relative sigma of that.
-
-    Samples that would make it more than `largest` are of the wall, unless most are such.
-    """
-    scales, visible = _skin_scales(head, depth)
-    least = max(3, visible // 5)
-    if len(scales) < least:
-        return None
-    scales.sort()
-    middle = scales[len(scales) // 2]
-    del scales[bisect_right(scales, max(largest, _WALL_BEHIND * middle)) :]
-    thickness = max(_THICKNESS, _MIN_THICKNESS_M / head.range) * middle
-    face = _farthest_surface(scales, least, thickness)
-    if len(face) < least:
-        return None
-    scale = sum(face) / len(face)
-    # Neighbouring pixels share their noise, so more than a few samples gain nothing.
-    noise = (face[-1] - face[0]) / 8
-    return scale, sqrt((noise / scale) ** 2 + (_SHAPE_SIGMA_M / head.range) ** 2)
-
-
-def _skin_scales(head: HeadPose, depth: DepthImage) -> tuple[list[float], int]:
-    """Measured over expected depth at each point of skin in view, and how many are in view."""
-    values = depth.values
-    if values is None:
-        return [], 0
-    rows, columns = values.shape
-    unit = 1e-3 if values.dtype.char == "H" else 1.0
-    # The face frame's components of three directions of the view, and of the optical axis.
-    back = rotations.inverse(head.relative)
-    ax, ay, az = rotations.rotate(back, (1.0, 0.0, 0.0))
-    bx, by, bz = rotations.rotate(back, (0.0, 1.0, 0.0))
-    cx, cy, cz = ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
-    dx, dy, dz = rotations.rotate(rotations.inverse(head.quaternion), (0.0, 0.0, 1.0))
-
-    window, (sx, sy, sz) = head.measurement.window, head.conventions.sellion_m
-    shrink = columns / depth.width
-    zoom = shrink * sqrt(window.width * window.height) / head.size.side_m
-    u0 = shrink * window.x + zoom * (bx * sx + by * sy + bz * sz)
-    v0 = rows / depth.height * window.y - zoom * (cx * sx + cy * sy + cz * sz)
-    z0 = head.range * head.ray[2] + dx * sx + dy * sy + dz * sz
-    rim = ax * _HEAD_CENTRE[0] + az * _HEAD_CENTRE[2] + _MIN_HEIGHT_M
-
-    scales, visible, (low, high) = [], 0, _SCALES
-    for x, y, z in _SKIN:
-        if ax * x + ay * y + az * z > rim:
-            visible += 1
-            u, v = u0 + zoom * (bx * x + by * y + bz * z), v0 - zoom * (cx * x + cy * y + cz * z)
-            if 0 <= u < columns and 0 <= v < rows:
-                scale = unit * values.item(int(v), int(u)) / (z0 + dx * x + dy * y + dz * z)
-                if low < scale < high:
-                    scales.append(scale)
-    return scales, visible
-
-
-def _farthest_surface(scales: Sequence[float], least: int, thickness: float) -> Sequence[float]:
-    """Of sorted scales. Whatever is nearer hides the face."""
-    for last in range(len(scales) - 1, least - 2, -1):
-        if scales[last] - scales[last - least + 1] <= thickness:
-            middle = scales[(bisect_left(scales, scales[last] - thickness) + last) // 2]
-            reach = 0.75 * thickness
-            return scales[
-                bisect_left(scales, middle - reach) : bisect_right(scales, middle + reach)
-            ]
-    return ()
+        if 0 < (step := when - self._read_at) < MAX_AGE_S:
+            change = log(distance / self._range) - self._rate * step
+            self._rate += change / max(step, _RATE_S)
+        else:
+            self._rate = 0.0
+        self._read_at, self._doubted_at = when, None
+        self._range, self._largest = distance, WALL_BEHIND * scale
