@@ -48,6 +48,10 @@ class Dwell:
         self.focus: tuple[str, ...] = ()
         self._changing_since: dict[str, float] = {}
 
+    @property
+    def is_changing(self) -> bool:
+        return bool(self._changing_since)
+
     def update(self, attention: Mapping[str, float], now: float, dwell_s: float) -> None:
         """What `attention` leaves out has a probability of 0."""
         focus, changing = [], {}

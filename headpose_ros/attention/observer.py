@@ -1,7 +1,8 @@
 """Watch every tracked person over time, and tell what they do."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from math import inf
+from math import dist, inf, radians
 
 from headpose_ros.attention.calibration import Calibration
 from headpose_ros.attention.cones import Dwell, in_cone
@@ -14,7 +15,9 @@ from headpose_ros.errors import InputError
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.geometry.rotations import Quaternion
 
-_PERIOD_S = 0.09  # looks change slowly, and cost more than anything else here
+# Looks cost more than anything else here, and those of a resting head hardly change.
+_PERIOD_S, _RESTING_PERIODS = 0.09, 4
+_RESTING_TURN, _RESTING_CHANGE = radians(3), 0.05
 
 
 class _Person:
@@ -25,6 +28,23 @@ class _Person:
         self.calibration: Calibration | None = None
         self.look = ""
         """The look that has been announced and not yet ended."""
+        self._looked_at, self._resting_at = -inf, head.measurement.pose
+        self._is_settled = False
+
+    def is_resting(self, scene: Scene) -> bool:
+        turn = dist(self.head.measurement.pose, self._resting_at)
+        return self._is_settled and turn < _RESTING_TURN and self.look in scene
+
+    def update_look(self, scene: Scene, keys: list[str], watchers: list[str], now: float) -> None:
+        head, focus, options = self.head, self.focus, scene.options
+        bearings, before = scene.in_sight(head, keys), focus.probability
+        cones = in_cone(head, bearings, options.attention_cone_deg)
+        self.dwell.update(cones, now, options.attention_dwell_s)
+        step = min(max(now - self._looked_at, 0.01), 1.0)
+        focus.update(head, bearings, watchers, options.attention_target_size_m, step)
+        self._looked_at, self._resting_at = now, head.measurement.pose
+        steady = abs(focus.probability - before) < _RESTING_CHANGE
+        self._is_settled = steady and not self.dwell.is_changing
 
     def look_at(self, key: str) -> list[Event]:
         """Announce a change of look. With an empty key, the look only ends."""
@@ -53,6 +73,7 @@ class Observer:
         self._in_view: dict[str, _Person] = {}
         self._scene: Scene | None = None
         self._looked_at = self._now = -inf
+        self._periods = 0
 
     def update(
         self,
@@ -134,14 +155,12 @@ class Observer:
         return departures + arrivals
 
     def _update_looks(self, scene: Scene, now: float) -> None:
-        step, options = min(max(now - self._looked_at, 0.01), 1.0), scene.options
-        self._looked_at = now
-        watchers: dict[str, list[str]] = {}
+        self._looked_at, self._periods = now, self._periods + 1
+        everybody = self._periods % _RESTING_PERIODS == 0
+        due = [p for p in self._in_view.values() if everybody or not p.is_resting(scene)]
+        watchers = defaultdict(list)
         for name, person in self._in_view.items():
-            watchers.setdefault(person.look, []).append(f"face:{name}")
-        for person, keys in zip(self._in_view.values(), scene.shortlists(), strict=True):
-            head, bearings = person.head, scene.in_sight(person.head, keys)
-            cones = in_cone(head, bearings, options.attention_cone_deg)
-            person.dwell.update(cones, now, options.attention_dwell_s)
-            own = watchers.get(f"face:{head.id}", ())
-            person.focus.update(head, bearings, own, options.attention_target_size_m, step)
+            watchers[person.look].append(f"face:{name}")
+        shortlists = scene.shortlists([person.head for person in due])
+        for person, keys in zip(due, shortlists, strict=True):
+            person.update_look(scene, keys, watchers[f"face:{person.head.id}"], now)

@@ -13,7 +13,7 @@ from headpose_ros.tracking.pose import TrackedPose
 
 ROBOT, ELSEWHERE = "robot", "elsewhere"
 FORWARD = (1.0, 0.0, 0.0)
-_SHORTLIST = 6
+_SHORTLIST = 5
 _OUT_OF_SIGHT = radians(50)  # this far outside the cone of attention, nothing is looked at
 
 
@@ -89,19 +89,17 @@ class Scene:
         bearings = (self.bearing(head, key) for key in keys if self.faces.get(key) is not head)
         return [each for each in bearings if each.angle < widest and each.distance <= farthest]
 
-    def shortlists(self) -> list[list[str]]:
-        """For each face, the robot and the few things that lie most nearly ahead of it.
+    def shortlists(self, heads: Sequence[TrackedPose]) -> list[list[str]]:
+        """For each of these heads, the robot and the few things that lie most nearly ahead of it.
 
         They keep the cost of a face the same, however many there are.
         """
         keys = self.all_keys()[1:]
-        if len(keys) <= _SHORTLIST or not self.faces:
-            return [[ROBOT, *keys]] * len(self.faces)
-        heads = self.faces.values()
+        if len(keys) <= _SHORTLIST or not heads:
+            return [[ROBOT, *keys]] * len(heads)
         origins = np.array([head.position for head in heads])
         directions = np.array([rotate(head.quaternion, FORWARD) for head in heads])
-        targets = [self._points[key] for key in keys[: -len(heads)]]
-        places = np.vstack([*targets, origins])
+        places = np.array([self._points.get(key) or self.faces[key].position for key in keys])
         ahead = directions @ places.T - (directions * origins).sum(1)[:, None]
         squared = (places**2).sum(1) + (origins**2).sum(1)[:, None] - 2 * origins @ places.T
         near = (squared > 1e-6) & (squared <= self.options.attention_max_distance_m**2)
