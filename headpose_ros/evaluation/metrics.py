@@ -1,12 +1,12 @@
 """Errors and calibration. Angles come as (N, 3) yaw, pitch and roll in degrees."""
 
 from collections.abc import Mapping, Sequence
+from statistics import NormalDist
 
 import numpy as np
-from scipy.spatial.transform import Rotation
-from scipy.special import ndtri
 
 from headpose_ros.arrays import Array
+from headpose_ros.evaluation import quaternions
 
 ANGLES = ("yaw", "pitch", "roll")
 
@@ -18,8 +18,7 @@ def angle_errors(estimated: Array, truth: Array) -> Array:
 
 def rotation_errors(estimated: Array, truth: Array) -> Array:
     """(N,): the angle of the rotation between estimate and truth."""
-    ours, theirs = (Rotation.from_euler("ZYX", each, degrees=True) for each in (estimated, truth))
-    return np.degrees((ours.inv() * theirs).magnitude())
+    return np.degrees(quaternions.angles_between(*map(quaternions.from_angles, (estimated, truth))))
 
 
 def error_summary(estimated: Array, truth: Array) -> dict[str, float]:
@@ -53,7 +52,7 @@ def error_rows(
 
 def interval_coverage(errors: Array, sigmas: Array, level: float) -> Array:
     """For each angle, the share of errors inside the Gaussian interval that should hold `level`."""
-    return np.mean(errors <= ndtri((1 + level) / 2) * sigmas, axis=0)
+    return np.mean(errors <= NormalDist().inv_cdf((1 + level) / 2) * sigmas, axis=0)
 
 
 def binned_means(keys: Array, values: Array, edges: Array) -> tuple[Array, Array]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from headpose_ros.errors import InputError
+from headpose_ros.evaluation import quaternions
 from headpose_ros.files import atomic_path
 from headpose_ros.geometry.transform import Transform
 from headpose_ros.replay.scoring.reference import Reference
@@ -41,9 +41,8 @@ class Alignment:
                     f"only for {', '.join(self.heads)}"
                 )
             head, values = self.heads.get(name, Transform()), body.values.copy()
-            turn = Rotation.from_quat(values[:, QUATERNION])
-            values[:, POSITION] += turn.apply(head.translation)
-            values[:, QUATERNION] = (turn * Rotation.from_quat(head.rotation)).as_quat()
+            values[:, POSITION] += quaternions.rotate(values[:, QUATERNION], head.translation)
+            values[:, QUATERNION] = quaternions.multiply(values[:, QUATERNION], head.rotation)
             stamps_ns = body.stamps_ns - round(self.time_offset_s * 1e9)
             bodies[name] = Trajectory(stamps_ns, composed(camera, values))
         return Reference(bodies, reference.relative)

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from math import degrees, sqrt
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
+from headpose_ros.evaluation import quaternions
 from headpose_ros.geometry.transform import Transform
 from headpose_ros.replay.scoring.alignment import Alignment
 from headpose_ros.replay.scoring.trajectory import POSITION, QUATERNION, Trajectory
@@ -45,7 +44,7 @@ class Pairs:
         # Whatever the offset, as many stamps must count, or some offsets would be favoured.
         reach_ns = max(tolerance_ns, self.body.reach_ns)
         known, values = self.body.at(self.stamps_ns + round(offset_s * 1e9), reach_ns)
-        return known, Rotation.from_quat(values[:, QUATERNION]).as_matrix(), values[:, POSITION]
+        return known, quaternions.to_matrices(values[:, QUATERNION]), values[:, POSITION]
 
 
 def fit_alignment(pairs: dict[str, Pairs], parts: Collection[str], tolerance_ns: int) -> Alignment:
@@ -131,14 +130,14 @@ class _Fit:
     def best_offset(self) -> float | None:
         reach = MAX_OFFSET_S + _OFFSET_STEP_S
         grid = np.arange(-reach, reach + 1e-6, _OFFSET_STEP_S)
-        best = int(np.argmin([self._cost(offset) for offset in grid]))
-        if best in (0, len(grid) - 1):
+        cost, offset = min((self._cost(each), each) for each in grid.tolist())
+        if offset in (grid[0], grid[-1]):
             return None
-        found = minimize_scalar(
-            self._cost, bounds=grid[[best - 1, best + 1]], method="bounded", options={"xatol": 1e-4}
-        )
-        around = min(self._cost(found.x - 0.25), self._cost(found.x + 0.25))
-        return float(found.x) if around > _OFFSET_CONTRAST * found.fun + 1e-4 else None
+        for step in _OFFSET_STEP_S / 2 ** np.arange(1, 9):  # down to 0.2 ms
+            sides = [(self._cost(each), each) for each in (offset - step, offset + step)]
+            cost, offset = min((cost, offset), *sides)
+        around = min(self._cost(offset - 0.25), self._cost(offset + 0.25))
+        return float(offset) if around > _OFFSET_CONTRAST * cost + 1e-4 else None
 
     def without_outliers(self, offset_s: float) -> "_Fit":
         """Drop the pairs in gaps, and those that err three times as much as is usual."""
@@ -191,4 +190,6 @@ def _motion_deg(pairs: Pairs) -> float:
 
 
 def _transform(translation: Array, rotation: Array) -> Transform:
+    from scipy.spatial.transform import Rotation  # Slow to import, and only --align needs it.
+
     return Transform.of((translation.tolist(), Rotation.from_matrix(rotation).as_quat()))

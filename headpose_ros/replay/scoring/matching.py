@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
+from headpose_ros.evaluation import quaternions
 from headpose_ros.replay.scoring.estimates import Estimates
 from headpose_ros.replay.scoring.reference import Reference
 from headpose_ros.replay.scoring.trajectory import BOX, POSITION, QUATERNION
@@ -41,11 +41,11 @@ class Truths:
         return Truths(self.frames[kept], self.bodies[kept], self.values[kept])
 
 
-def orientations(estimates: Estimates, rows: Array, relative: bool) -> Rotation:
-    """The estimates in the reference's terms."""
+def orientations(estimates: Estimates, rows: Array, relative: bool) -> Array:
+    """The estimates as quaternions in the reference's terms."""
     if relative:
-        return Rotation.from_euler("ZYX", estimates.rows["angles_deg"][rows], degrees=True)
-    return Rotation.from_quat(estimates.rows["quaternion"][rows])
+        return quaternions.from_angles(estimates.rows["angles_deg"][rows])
+    return estimates.rows["quaternion"][rows].astype(float)
 
 
 def match_by_place(estimates: Estimates, truths: Truths) -> Array:
@@ -87,9 +87,9 @@ def match_by_rotation(
     couples = []
     for pairs in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
         ours = orientations(estimates, row[pairs], relative)
-        theirs = Rotation.from_quat(truths.values[truth[pairs], QUATERNION])
+        theirs = truths.values[truth[pairs], QUATERNION]
         if aligned:
-            cost = (ours.inv() * theirs).magnitude().mean()
+            cost = quaternions.angles_between(ours, theirs).mean()
         else:
             cost = _unlike_motion(ours, theirs, estimates.seconds[truths.frames[truth[pairs]]])
         couples.append((cost, truth[pairs], row[pairs]))
@@ -128,8 +128,8 @@ def _distances(rows: Array, values: Array) -> Array:
     return np.where(sizes >= 1, by_box, by_ray)
 
 
-def _unlike_motion(ours: Rotation, theirs: Rotation, seconds: Array) -> float:
+def _unlike_motion(ours: Array, theirs: Array, seconds: Array) -> float:
     """From 0, if both turn equally far in each half second, to 1."""
     later = np.searchsorted(seconds, seconds + _MOTION_S).clip(max=len(seconds) - 1)
-    a, b = ((each.inv() * each[later]).magnitude() for each in (ours, theirs))
+    a, b = (quaternions.angles_between(each, each[later]) for each in (ours, theirs))
     return float((abs(a - b).sum() + 1e-9) / ((a + b).sum() + 1e-9))

@@ -1,4 +1,4 @@
-"""How a replay is to be scored. Apart from the verdict, since SciPy takes half a second to load."""
+"""How a replay is to be scored."""
 
 import re
 from dataclasses import dataclass

@@ -7,9 +7,9 @@ from functools import cached_property
 from math import nan
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
+from headpose_ros.evaluation import quaternions
 
 NO_POSITION, NO_BOX = (nan,) * 3, (nan,) * 4
 QUATERNION, POSITION, BOX = slice(0, 4), slice(4, 7), slice(7, 11)
@@ -89,13 +89,13 @@ class Samples:
 
 def composed(parent: Array, child: Array) -> Array:
     """The poses `child` (N, 11), given in the frames `parent`, in the parents' own parent."""
-    turn, values = Rotation.from_quat(parent[..., QUATERNION]), child.copy()
-    values[:, QUATERNION] = (turn * Rotation.from_quat(child[:, QUATERNION])).as_quat()
-    values[:, POSITION] = turn.apply(child[:, POSITION]) + parent[..., POSITION]
+    turn, values = parent[..., QUATERNION], child.copy()
+    values[:, QUATERNION] = quaternions.multiply(turn, child[:, QUATERNION])
+    values[:, POSITION] = quaternions.rotate(turn, child[:, POSITION]) + parent[..., POSITION]
     return values
 
 
 def inverted(poses: Array) -> Array:
-    back, values = Rotation.from_quat(poses[:, QUATERNION]).inv(), poses.copy()
-    values[:, QUATERNION], values[:, POSITION] = back.as_quat(), -back.apply(poses[:, POSITION])
+    back, values = quaternions.inverse(poses[:, QUATERNION]), poses.copy()
+    values[:, QUATERNION], values[:, POSITION] = back, -quaternions.rotate(back, poses[:, POSITION])
     return values

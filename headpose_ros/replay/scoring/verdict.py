@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
+from headpose_ros.evaluation import quaternions
 from headpose_ros.evaluation.metrics import (
     angle_errors,
     calibration_error,
@@ -45,15 +45,15 @@ class Comparison:
     @cached_property
     def true_deg(self) -> Array:
         """Yaw, pitch and roll, against the same line of sight as the estimates'."""
-        truth = Rotation.from_quat(self.truths.values[:, QUATERNION])
+        truth = self.truths.values[:, QUATERNION]
         if not self.relative:
             ours, seen = (
                 matching.orientations(self.estimates, self.rows, r) for r in (True, False)
             )
-            truth = ours * seen.inv() * truth
-        return np.degrees(
-            np.fromiter((a for q in truth.as_quat() for a in to_euler(q)), float)
-        ).reshape(-1, 3)
+            truth = quaternions.multiply(
+                quaternions.multiply(ours, quaternions.inverse(seen)), truth
+            )
+        return np.degrees([to_euler(each) for each in truth.tolist()]).reshape(-1, 3)
 
     @property
     def errors(self) -> Array:
@@ -189,7 +189,9 @@ def _pairs(comparison: Comparison, reference: Reference) -> dict[str, Pairs]:
     estimates, pairs = comparison.estimates, {}
     for number, (name, body) in enumerate(reference.bodies.items()):
         if len(rows := comparison.rows[comparison.truths.bodies == number]):
-            rotations = matching.orientations(estimates, rows, reference.relative).as_matrix()
+            rotations = quaternions.to_matrices(
+                matching.orientations(estimates, rows, reference.relative)
+            )
             stamps_ns = estimates.stamps_ns[estimates.frames[rows]]
             pairs[name] = Pairs(body, stamps_ns, rotations, estimates.rows["position"][rows])
     return pairs
