@@ -14,6 +14,7 @@ from typing import Any
 import cv2
 from tqdm import tqdm
 
+from headpose_ros.attention.head import TrackedHead
 from headpose_ros.cli.guard import check_outputs
 from headpose_ros.cli.text import within
 from headpose_ros.datasets.images import list_images, read_image
@@ -30,7 +31,6 @@ from headpose_ros.files import atomic_path
 from headpose_ros.geometry.camera import ASSUMED_FIELD_OF_VIEW_DEG, Camera
 from headpose_ros.pipeline.drawing import draw
 from headpose_ros.pipeline.result import FrameResult
-from headpose_ros.tracking.head import TrackedHead
 from headpose_ros.tracking.options import TrackerOptions
 
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
@@ -184,9 +184,10 @@ def _rows(path: Path, poses: list[HeadPose]) -> str:
 def _save_picture(
     frame: Frame, camera: Camera, poses: list[HeadPose], path: Path, overwrite: bool
 ) -> None:
-    heads = [TrackedHead(pose.measurement, camera, pose.conventions) for pose in poses]
-    for number, head in enumerate(heads, 1):
-        head.id, head.measured = str(number), True
+    heads = [
+        TrackedHead(pose.measurement, camera, pose.conventions, str(number))
+        for number, pose in enumerate(poses, 1)
+    ]
     picture = draw(frame, FrameResult(0, "", heads, camera=camera))
     with atomic_path(path, overwrite) as draft:
         draft.write_bytes(cv2.imencode(path.suffix, picture)[1].tobytes())

@@ -17,21 +17,25 @@ from headpose_ros.errors import InputError
 from headpose_ros.pipeline.settings import Settings, parse_assignment, read_settings
 from headpose_ros.replay.bags.topics import Topics
 from headpose_ros.replay.batch import read_manifest, run_batch
+from headpose_ros.replay.cues import Cue
 from headpose_ros.replay.job import Job, run_job
 from headpose_ros.replay.report import tables
-from headpose_ros.replay.scoring.metrics import Threshold, pool, with_implied
+from headpose_ros.replay.scoring.metrics import pool
 from headpose_ros.replay.scoring.options import PARTS, Scoring
+from headpose_ros.replay.scoring.thresholds import parse_thresholds
 from headpose_ros.replay.sinks import Files
 
 __all__ = ["add_arguments", "run"]
-_OUTPUTS = ("csv", "bag", "video", "report", "table", "save_alignment")
-_ONE_RUN_ONLY = ("csv", "bag", "video", "save_alignment")
+_ONE_RUN_ONLY = ("csv", "looks", "bag", "video", "save_alignment")
+_OUTPUTS = (*_ONE_RUN_ONLY, "report", "table")
+_MOST_ROWS = 100
 
 
 def run(args: argparse.Namespace) -> int:
-    thresholds = with_implied([Threshold.parse(text) for text in args.threshold])
     check_options(args)
     jobs = _jobs(args)
+    targets = dict.fromkeys(target for job in jobs for target in job.targets)
+    thresholds = parse_thresholds(args.threshold, targets)
     kept = args.results.glob("*/result.json") if args.results else []
     inputs = chain(args.recordings, args.params, kept, chain.from_iterable(j.files for j in jobs))
     check_outputs((getattr(args, name) for name in _OUTPUTS), inputs, args.overwrite)
@@ -55,7 +59,7 @@ def _run_one(args: argparse.Namespace, job: Job) -> dict[str, Any]:
     if args.report:  # Before the work, in case Matplotlib is missing.
         from headpose_ros.replay.report.page import run_report
 
-    files = Files(args.csv, args.bag, args.video, args.overlay, args.overwrite)
+    files = Files(args.csv, args.bag, args.video, args.overlay, args.overwrite, args.looks)
     outcome = run_job(job, files, progress=True)
     summary = outcome.summary
     if args.save_alignment and outcome.verdict and outcome.verdict.alignment:
@@ -69,29 +73,35 @@ def _run_one(args: argparse.Namespace, job: Job) -> dict[str, Any]:
     used = [*filter(None, summary["topics"].values()), *summary["references"]]
     print(f"{job.path}: {', '.join(used)}" if used else job.path)
     _show(tables.metrics_table(summary))
-    if summary["attention"]:
-        longest = sorted(summary["attention"], key=lambda look: -look["total_s"])
-        _show(tables.Table.of(longest[:10]))
+    if summary["gaze"]:
+        _show(tables.Table.of(summary["gaze"]))
+    if summary["taught_targets"]:
+        print(f"\nTaught, as the node's attention.targets: {json.dumps(summary['taught_targets'])}")
     return summary
 
 
 def _run_many(args: argparse.Namespace, jobs: Sequence[Job]) -> list[dict[str, Any]]:
     if args.report or args.results:
         from headpose_ros.replay.report.page import batch_report
+    if args.thumbnails and not args.results:
+        raise InputError("in a batch, --thumbnails needs --results, which keeps each run's report")
     for option in _ONE_RUN_ONLY:
         if getattr(args, option):
             raise InputError(
                 f"--{option.replace('_', '-')} is for a single run; "
-                "in a batch, --results FOLDER keeps each run's CSV and report"
+                "in a batch, --results FOLDER keeps each run's tables and report"
             )
     summaries, failures = run_batch(jobs, args.jobs, args.results)
     notes = [f"{run['recording']}: {note}" for run in summaries for note in run["notes"]]
+    if len(args.params) > 1 and any(job.people for job in jobs):
+        notes.append("parameters that change the tracking change the ids; check the people's names")
     _tell("note", list(dict.fromkeys(notes)))
     rows = pool(summaries, args.by)
     if args.json:
         print(json.dumps({"runs": summaries, "pooled": rows, "failures": failures}, indent=2))
     elif summaries:
         _show(tables.pooled_table(rows, args.by))
+        _show(tables.gaze_table(rows, args.by))
         if len({run["variant"] for run in summaries}) > 1:
             _show(tables.comparison_table(rows))
             _show(tables.differences_table(summaries))
@@ -114,6 +124,10 @@ def _jobs(args: argparse.Namespace) -> list[Job]:
         camera_frame=args.camera_frame,
         scoring=Scoring(args.tolerance, args.time_offset, args.align, tuple(args.fit or PARTS)),
         alignment=args.alignment,
+        people=args.people,
+        calibrations=tuple(Cue.parse("calibrate", text) for text in args.calibrate),
+        lessons=tuple(Cue.parse("teach", text) for text in args.teach),
+        thumbnails=args.thumbnails,
     )
     jobs: list[Job] = []
     for path in dict.fromkeys(args.recordings):
@@ -131,7 +145,9 @@ def _jobs(args: argparse.Namespace) -> list[Job]:
 
 
 def _show(table: tables.Table) -> None:
-    print(f"\n{text_table(*table)}")
+    print(f"\n{text_table(table.header, table.rows[:_MOST_ROWS])}")
+    if len(table.rows) > _MOST_ROWS:
+        print(f"and {len(table.rows) - _MOST_ROWS} more rows; --json and --report give all")
 
 
 def _tell(kind: str, lines: Sequence[str]) -> None:

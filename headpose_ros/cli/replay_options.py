@@ -16,6 +16,7 @@ MISSED_THRESHOLD = 3
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     file: dict[str, Any] = {"type": Path, "metavar": "FILE"}
+    repeated: dict[str, Any] = {"action": "append", "default": []}
     add = parser.add_argument_group("input").add_argument
     add(
         "recordings",
@@ -36,12 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--params",
-        action="append",
-        default=[],
         help="the node's parameter file; repeat it to compare",
+        **repeated,
         **file,
     )
-    add("--param", action="append", default=[], metavar="NAME=VALUE", help="set one; repeatable")
+    add("--param", metavar="NAME=VALUE", help="set one; repeatable", **repeated)
 
     add = parser.add_argument_group("output").add_argument
     add("--csv", help="a row for each face and frame", **file)
@@ -52,13 +52,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON, not tables")
     add("--overwrite", action="store_true", help="replace existing outputs")
 
+    add = parser.add_argument_group("gaze study").add_argument
+    add("--looks", help="a row for each look", **file)
+    add("--people", help="a CSV of ids and names, which names and merges tracks", **file)
+    add("--calibrate", metavar="START:END[@ID]", help="seconds of looking at the robot", **repeated)
+    add("--teach", metavar="NAME=START:END[@ID]", help="seconds of looking at a target", **repeated)
+    add("--thumbnails", action="store_true", help="put a picture of each track into the report")
+
     add = parser.add_argument_group("verdict").add_argument
     add(
         "--reference",
-        action="append",
-        default=[],
         metavar="SOURCE",
         help="a pose topic, a TF frame, or a CSV, TUM, EuRoC or Motive FILE[:BODY]; repeatable",
+        **repeated,
     )
     add(
         "--camera-frame",
@@ -86,10 +92,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--alignment", help="use a saved alignment", **file)
     add(
         "--threshold",
-        action="append",
-        default=[],
         metavar="'METRIC<=N'",
         help=f"exit with {MISSED_THRESHOLD} unless every run meets it; repeatable",
+        **repeated,
     )
 
     add = parser.add_argument_group("batch").add_argument
@@ -97,7 +102,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--by",
         nargs="+",
-        choices=("recording", "subject", "condition"),
+        choices=("recording", "subject", "condition", "person"),
         default=["recording"],
         help="how runs are pooled",
     )
@@ -118,6 +123,7 @@ def check_options(args: argparse.Namespace) -> None:
         (args.alignment and args.time_offset, "an --alignment holds its own time offset"),
         (args.save_alignment and not args.align, "--save-alignment needs --align"),
         (args.fit and not args.align, "--fit needs --align"),
+        (args.thumbnails and not (args.report or args.results), "--thumbnails needs --report"),
         (args.overlay and not args.bag, "--overlay needs --bag"),
         (
             table and table.suffix.lower() not in (".csv", ".tex"),

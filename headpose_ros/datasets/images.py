@@ -18,7 +18,7 @@ _READ_SUFFIXES = ".avif .bmp .gif .jfif .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm
 _UNREAD_SUFFIXES = ".arw .cr2 .cr3 .dng .exr .heic .heif .hif .jp2 .jxl .nef .orf .raf .rw2 .tga"
 IMAGE_SUFFIXES = frozenset(f"{_READ_SUFFIXES} {_UNREAD_SUFFIXES}".split())
 _FORMATS: tuple[str, ...] = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "GIF")
-if find_spec("PIL.AvifImagePlugin"):  # from Pillow 11.2 on
+if find_spec("PIL._avif"):
     _FORMATS += ("AVIF",)
 _DECODER_ERRORS = (ValueError, SyntaxError, EOFError, TypeError, OverflowError)
 

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from headpose_ros.datasets.samples import Dataset, Sample
-from headpose_ros.datasets.tables import Row, first_spelling, read_table
+from headpose_ros.datasets.tables import Row, first_spelling, path_in, read_table
 from headpose_ros.errors import InputError
 from headpose_ros.features.frame import MAX_SIDE
 from headpose_ros.geometry.boxes import Box
@@ -41,7 +41,7 @@ def _sample(row: Row, spellings: dict[str, str]) -> Sample:
     frame = row.numbers.get("frame")
     if frame is not None and not frame.is_integer():
         raise InputError(f"{row.origin}: frame is {frame:g}, which is not a whole number")
-    image = row.path.parent / row.texts["image"].replace("\\", "/")
+    image = path_in(row.path, row.texts["image"])
     if not os.path.isfile(image):  # noqa: PTH113, as Path.is_file raises on a name too long
         raise InputError(f"{row.origin}: there is no image {str(image)!r}")
     subject = row.texts.get("subject")

@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import math
+import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
@@ -71,8 +72,9 @@ def read_table(
 
 
 def first_spelling(name: str, seen: dict[str, str]) -> str:
-    """One spelling for "Ann" and "ann ", who are one person. `seen` remembers those met so far."""
-    return seen.setdefault(" ".join(unicodedata.normalize("NFKC", name).casefold().split()), name)
+    """One spelling for "Ann" and "ann. ", who are one person. `seen` holds those met so far."""
+    spaced = " ".join(name.split())
+    return seen.setdefault(unicodedata.normalize("NFKC", spaced).casefold().rstrip("."), spaced)
 
 
 def safe_cell(text: str) -> str:
@@ -93,6 +95,11 @@ def new_csv(path: Path, overwrite: bool) -> Iterator[Any]:
 def cell_text(value: object) -> str:
     """For a reader: a float with two decimals, and a dash for None."""
     return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+
+
+def path_in(table: Path, cell: str) -> Path:
+    """The path that a cell names, which counts from the table's folder."""
+    return table.parent / os.path.expanduser(cell.replace("\\", "/"))  # noqa: PTH111, for ~nobody
 
 
 def is_table(name: str | Path) -> bool:

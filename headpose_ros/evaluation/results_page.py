@@ -62,7 +62,8 @@ def _by_person(page: Report, results: Results) -> None:
     if not people:
         page.text("The dataset does not name its people.")
         return
-    worst = sorted(people, key=lambda name: -people[name]["rotation_error_deg"])[:_MOST_PEOPLE]
+    people = dict(sorted(people.items(), key=lambda item: -item[1]["rotation_error_deg"]))
+    worst = list(people)[:_MOST_PEOPLE]
     figure = new_figure(10, 3)
     plot, places = figure.subplots(), np.arange(len(worst))
     for index, angle in enumerate(results.angle_names):
@@ -74,7 +75,7 @@ def _by_person(page: Report, results: Results) -> None:
     plot.set_ylabel("error (°)")
     plot.legend(ncol=3, frameon=False)
     page.figure(figure, f"{len(worst)} of {len(people)} people, the largest rotation error first.")
-    page.table(*metrics.error_rows({n: people[n] for n in worst}, results.angle_names, "person"))
+    page.table(*metrics.error_rows(people, results.angle_names, "person"))
 
 
 def _plane(page: Report, results: Results) -> None:

@@ -11,16 +11,26 @@ from typing import Any
 
 from tqdm import tqdm
 
-from headpose_ros.datasets.tables import first_spelling, read_table
+from headpose_ros.datasets.tables import Row, first_spelling, path_in, read_table
 from headpose_ros.errors import InputError
 from headpose_ros.files import atomic_path
+from headpose_ros.replay.cues import Cue
 from headpose_ros.replay.job import FORMAT_VERSION, Job, run_job
 from headpose_ros.replay.provenance import model_files, provenance
 from headpose_ros.replay.scoring.options import reference_file
 from headpose_ros.replay.sinks import Files
 from headpose_ros.replay.workers import run_each
 
-_OPTIONAL = ("subject", "condition", "reference", "alignment", "image")
+_OPTIONAL = (
+    "subject",
+    "condition",
+    "reference",
+    "alignment",
+    "image",
+    "people",
+    "calibrate",
+    "teach",
+)
 
 
 def read_manifest(path: Path, template: Job) -> list[Job]:
@@ -30,21 +40,28 @@ def read_manifest(path: Path, template: Job) -> list[Job]:
     seen: dict[str, dict[str, str]] = {"subject": {}, "condition": {}}
     for row in read_table(path, texts=("recording", *_OPTIONAL), optional=_OPTIONAL):
         cells = row.texts
-        job = replace(template, path=_beside(path, cells["recording"]))
+        job = replace(template, path=path_in(path, cells["recording"]))
         if not job.path.exists():
             raise InputError(f"{row.origin}: there is no recording {job.path}")
         groups: Any = {key: first_spelling(cells.get(key, ""), seen[key]) for key in seen}
         job = replace(job, **groups)
         if reference := cells.get("reference"):
             sources = (
-                [str(_beside(path, reference))] if reference_file(reference) else reference.split()
+                [str(path_in(path, reference))] if reference_file(reference) else reference.split()
             )
             job = replace(job, references=tuple(sources))
         if alignment := cells.get("alignment"):
             scoring = replace(job.scoring, stretch_s=None)
-            job = replace(job, alignment=_beside(path, alignment), scoring=scoring)
+            job = replace(job, alignment=path_in(path, alignment), scoring=scoring)
         if image := cells.get("image"):
             job = replace(job, topics=job.topics._replace(image=image))
+        if people := cells.get("people"):
+            job = replace(job, people=path_in(path, people))
+        job = replace(
+            job,
+            calibrations=_cues(row, "calibrate") or job.calibrations,
+            lessons=_cues(row, "teach") or job.lessons,
+        )
         first = rows_of.setdefault((job.path.resolve(), job.references, job.topics), row.number)
         if first != row.number:
             raise InputError(f"{row.origin}: the same run as row {first}, which would count twice")
@@ -75,8 +92,11 @@ def run_batch(
     return [summaries[n] for n in sorted(summaries)], [failures[n] for n in sorted(failures)]
 
 
-def _beside(manifest: Path, cell: str) -> Path:
-    return manifest.parent / Path(cell.replace("\\", "/")).expanduser()
+def _cues(row: Row, column: str) -> tuple[Cue, ...]:
+    try:
+        return tuple(Cue.parse(column, text) for text in row.texts.get(column, "").split())
+    except InputError as error:
+        raise InputError(f"{row.origin}: {error}") from None
 
 
 def _run_and_keep(job: Job, folder: Path | None) -> dict[str, Any]:
@@ -86,7 +106,7 @@ def _run_and_keep(job: Job, folder: Path | None) -> dict[str, Any]:
 
     with atomic_path(folder) as draft:
         draft.mkdir()
-        outcome = run_job(job, Files(csv=draft / "poses.csv"))
+        outcome = run_job(job, Files(csv=draft / "poses.csv", looks=draft / "looks.csv"))
         run_report(outcome).write(draft / "report.html")
         (draft / "result.json").write_text(json.dumps(outcome.summary, indent=2) + "\n")
     return outcome.summary
@@ -108,6 +128,7 @@ def _folder_name(job: Job) -> str:
         if file.is_file() and file not in models
     ]
     options = (job.topics, job.rate_hz, job.references, job.camera_frame, job.scoring)
-    identity = repr((FORMAT_VERSION, provenance(job.settings), states, options))
+    study = (job.calibrations, job.lessons, job.thumbnails)
+    identity = repr((FORMAT_VERSION, provenance(job.settings), states, options, study))
     name = re.sub(r"[^\w.-]+", "_", f"{job.path.resolve().name}-{Path(job.variant).stem}")
     return f"{name[:100]}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"

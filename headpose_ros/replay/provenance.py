@@ -15,10 +15,8 @@ def model_files(settings: Settings) -> dict[str, Path]:
     models = {"gllim": Path(settings["gllim_model"] or shipped_model("gllim"))}
     if {"sflpf", "grid"} & {settings["method"], settings["label_method"], settings["label_set"]}:
         models["sflpf"] = Path(settings["sflpf_model"] or shipped_model("sflpf"))
-    if settings["detections"] in ("auto", "builtin") and (
-        yunet := find_yunet(settings["detector_model"])
-    ):
-        models["detector"] = yunet
+    if settings["detections"] in ("auto", "builtin"):
+        models["detector"] = find_yunet(settings["detector_model"]) or shipped_model("detector")
     return models
 
 

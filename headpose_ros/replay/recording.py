@@ -30,6 +30,10 @@ class Step(NamedTuple):
     frame: Frame | None
     result: FrameResult
 
+    @property
+    def stamp_ns(self) -> int:
+        return self.result.stamp_ns or self.time_ns
+
 
 class Skipped:
     """Counts what could not be used, by its cause."""

@@ -1,21 +1,25 @@
 """Where a replay's frames go: a table, a bag, an annotated video."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 
+from headpose_ros.attention.head import TrackedHead
 from headpose_ros.datasets.tables import new_csv, safe_cell
 from headpose_ros.errors import HeadposeError, InputError, needs_extra
 from headpose_ros.files import atomic_path, writing
 from headpose_ros.geometry.rotations import angles_deg
+from headpose_ros.messages.frame_names import FrameNames
 from headpose_ros.messages.outputs import OUTPUTS, FrameMessages
 from headpose_ros.pipeline.drawing import draw
-from headpose_ros.pipeline.settings import Settings
+from headpose_ros.pipeline.pipeline import Pipeline
+from headpose_ros.pipeline.result import FrameResult
 from headpose_ros.replay.recording import Recording, Step
-from headpose_ros.tracking.head import TrackedHead
+from headpose_ros.replay.scoring.gaze import Look
+from headpose_ros.replay.scoring.people import People
 
 Sink = Callable[[int, Step], None]
 """Takes each frame's number and step."""
@@ -25,7 +29,7 @@ COLUMNS = (
     *("yaw_deg", "pitch_deg", "roll_deg", "yaw_sigma_deg", "pitch_sigma_deg", "roll_sigma_deg"),
     *("camera_yaw_deg", "camera_pitch_deg", "camera_roll_deg", "qx", "qy", "qz", "qw"),
     *("x_m", "y_m", "z_m", "label", "label_probability", "face_score"),
-    *("primary", "robot_probability", "attends_to"),
+    *("primary", "robot_probability", "attends_to", "looks_at", "gesture"),
 )
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 
@@ -38,10 +42,13 @@ class Files(NamedTuple):
     video: Path | None = None
     overlay: bool = False
     overwrite: bool = False
+    looks: Path | None = None
 
 
 @contextmanager
-def open_sinks(files: Files, recording: Recording, settings: Settings) -> Iterator[Sink]:
+def open_sinks(
+    files: Files, recording: Recording, pipeline: Pipeline, people: People
+) -> Iterator[Sink]:
     """One sink for all. No file appears unless the block succeeds."""
     sinks: dict[Path, Sink] = {}
     overwrite = files.overwrite
@@ -53,23 +60,25 @@ def open_sinks(files: Files, recording: Recording, settings: Settings) -> Iterat
 
     with ExitStack() as stack:
         if path := files.csv:
-            sinks[path] = stack.enter_context(_csv_sink(path, overwrite))
+            sinks[path] = stack.enter_context(_csv_sink(path, overwrite, people))
         if path := files.bag:
-            sinks[path] = stack.enter_context(_bag_sink(path, overwrite, settings, files.overlay))
+            sinks[path] = stack.enter_context(_bag_sink(path, overwrite, pipeline, files.overlay))
         if path := files.video:
             sinks[path] = stack.enter_context(_video_sink(path, overwrite, recording.rate_hz))
         yield write
 
 
 @contextmanager
-def _csv_sink(path: Path, overwrite: bool) -> Iterator[Sink]:
+def _csv_sink(path: Path, overwrite: bool, people: People) -> Iterator[Sink]:
     with new_csv(path, overwrite) as table:
         table.writerow(COLUMNS)
 
         def write(number: int, step: Step) -> None:
             result = step.result
             for head in result.heads:
-                table.writerow((number, result.stamp_ns, *_cells(head, head is result.primary)))
+                table.writerow(
+                    (number, result.stamp_ns, *_cells(head, head is result.primary, people))
+                )
             if not result.heads:
                 state = "skipped" if step.frame is None else ""
                 table.writerow((number, result.stamp_ns, "", state, *[""] * (len(COLUMNS) - 4)))
@@ -77,10 +86,10 @@ def _csv_sink(path: Path, overwrite: bool) -> Iterator[Sink]:
         yield write
 
 
-def _cells(head: TrackedHead, primary: bool) -> tuple[object, ...]:
+def _cells(head: TrackedHead, primary: bool, people: People) -> tuple[object, ...]:
     angles = (head.yaw_deg, head.pitch_deg, head.roll_deg, *head.sigma_deg)
     return (
-        safe_cell(head.id),
+        safe_cell(people.name(head.id)),
         "measured" if head.measured else "coasted",
         *(f"{value:.2f}" for value in head.box),
         *(f"{value:.4f}" for value in (*angles, *angles_deg(head.quaternion))),
@@ -91,32 +100,53 @@ def _cells(head: TrackedHead, primary: bool) -> tuple[object, ...]:
         f"{head.face_score:.4f}",
         int(primary),
         f"{head.attention.get('robot', 0.0):.4f}",
-        " ".join(sorted(head.focus)),
+        " ".join(sorted(map(people.target, head.focus))),
+        people.target(head.looks_at),
+        head.gesture,
     )
 
 
+def write_looks(path: Path, overwrite: bool, looks: Iterable[Look]) -> None:
+    with new_csv(path, overwrite) as table:
+        table.writerow(("id", "target", "start_s", "end_s", "mutual"))
+        table.writerows(
+            (safe_cell(who), target, f"{start_s:.3f}", f"{end_s:.3f}", int(mutual_s > 0))
+            for who, target, start_s, end_s, mutual_s in looks
+        )
+
+
 @contextmanager
-def _bag_sink(path: Path, overwrite: bool, settings: Settings, overlay: bool) -> Iterator[Sink]:
+def _bag_sink(path: Path, overwrite: bool, pipeline: Pipeline, overlay: bool) -> Iterator[Sink]:
     """The topics of a node named /headpose, at the times when the images were recorded."""
     with needs_extra("replay"):
         from headpose_ros.replay.bags.typestore import bag_message_types
         from headpose_ros.replay.bags.writer import new_bag
 
-    types = bag_message_types()
+    types, names, settings = bag_message_types(), FrameNames(), pipeline.settings
+    last: Step | None = None
     with new_bag(path, overwrite) as record:
 
+        def publish(topics: Iterable[str], time_ns: int, result: FrameResult) -> Any:
+            messages = FrameMessages(types, result, settings, names)
+            for topic in topics:
+                if (message := OUTPUTS[topic].build(messages)) is not None:
+                    record(topic.replace("~", "/headpose"), time_ns, message)
+            return messages.header
+
         def write(number: int, step: Step) -> None:
+            nonlocal last
             if step.frame is None:
                 return
-            messages = FrameMessages(types, step.result, settings)
-            for topic, output in OUTPUTS.items():
-                if (message := output.build(messages)) is not None:
-                    record(topic.replace("~", "/headpose"), step.time_ns, message)
+            last, header = step, publish(OUTPUTS, step.time_ns, step.result)
             if overlay:
-                image = types.bgr_image(messages.header, draw(step.frame, step.result))
+                image = types.bgr_image(header, draw(step.frame, step.result))
                 record("/headpose/overlay", step.time_ns, image)
 
         yield write
+        if last:  # Every look ends, as when the node is deactivated.
+            stamp_ns, frame_id, *_ = last.result
+            closing = FrameResult(stamp_ns, frame_id, events=pipeline.finish())
+            publish(["~/events"], last.time_ns + 1, closing)
 
 
 @contextmanager

@@ -65,7 +65,9 @@ def test_the_new_bag_holds_the_nodes_topics(replay, bag, tmp_path, name):
     with open_bag(tmp_path / name) as made:
         assert not made.damage
         assert {topic.name: topic.type for topic in made.topics.values()} == {
-            topic.replace("~", "/headpose"): output.type for topic, output in OUTPUTS.items()
+            topic.replace("~", "/headpose"): output.type
+            for topic, output in OUTPUTS.items()
+            if topic != "~/gesture"  # Nobody nods here.
         }
         sent = [made.decode(record) for record in made.records(["/headpose/orientation"])]
     for message, row in zip(sent, read_csv(tmp_path / "out.csv"), strict=True):

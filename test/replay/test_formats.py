@@ -141,8 +141,10 @@ def rgbd_bag(path, depth_topic, codec=""):
 def test_aligned_depth_is_found_and_other_depth_is_explained(replay, bag, tmp_path):
     aligned = "/camera/aligned_depth_to_color/image_raw/compressedDepth"
     made = rgbd_bag(tmp_path / "a", aligned, "png")
-    assert replay.json(made)["topics"]["depth"] == aligned
-    assert replay.json(made, "--depth", "none")["topics"]["depth"] == ""
+    used, unused = replay.json(made), replay.json(made, "--depth", "none")
+    assert (used["topics"]["depth"], unused["topics"]["depth"]) == (aligned, "")
+    assert used["track_statistics"][0]["range_m"] == pytest.approx(0.42, abs=0.03)
+    assert unused["track_statistics"][0]["range_m"] > 0.48
     assert "its candidates" in replay.error(made, "--depth", "/typo")
     other = replay.json(rgbd_bag(tmp_path / "b", "/camera/depth/image_rect_raw"))
     assert other["topics"]["depth"] == ""

@@ -28,12 +28,14 @@ def described(heads):
 
 @pytest.mark.parametrize("detections", ["topic", "builtin"])
 def test_the_live_node_agrees_with_replay(replay, tmp_path, detections):
-    bag = write_bag(tmp_path / "bag", camera_messages(75, empty=range(25, 50)))
+    bag = write_bag(tmp_path / "bag", camera_messages(230, empty=range(25, 205)))
     parameters = {"detections": detections, "id_prefix": "p", "smoothing": 2.0}
     (tmp_path / "node.yaml").write_text(yaml.dump({"/**": {"ros__parameters": parameters}}))
     replay.json(bag, "--params", tmp_path / "node.yaml", "--bag", tmp_path / "out")
     with open_bag(tmp_path / "out") as out:
         replayed = [described(out.decode(each)) for each in out.records(["/headpose/heads"])]
+        *events, _ = [described(out.decode(each)) for each in out.records(["/headpose/events"])]
+    assert {"appeared", "look_started:robot", "left"} <= {n for names, _ in events for n in names}
     assert {names[2] for names, _ in replayed if len(names) > 2} == {"p1", "p2"}
 
     with open_bench() as bench, open_bag(bag) as recording:
@@ -43,6 +45,9 @@ def test_the_live_node_agrees_with_replay(replay, tmp_path, detections):
         info = bench.advertise(kinds["/camera/camera_info"], "/camera/camera_info")
         publishers = {IMAGE: node.camera, "/faces": node.detector, "/camera/camera_info": info}
         live = node.heard["heads"]
+        happened = bench.listen(kinds["/faces"], f"{node.name}/events")
+        bench.wait(lambda: bench.node.count_publishers(f"{node.name}/events"), "the events")
+        node.synchronise()
         for record in recording.records([name for name, each in publishers.items() if each]):
             live.clear()
             publishers[record.topic.name].publish(recording.cdr(record))
@@ -51,4 +56,6 @@ def test_the_live_node_agrees_with_replay(replay, tmp_path, detections):
                 (names, numbers), expected = described(live[0]), replayed.pop(0)
                 assert names == expected[0]
                 assert numbers == pytest.approx(expected[1], abs=1e-6)
+        bench.wait(lambda: len(happened) >= len(events), "the node's events")
     assert not replayed
+    assert [described(each)[0] for each in happened] == [names for names, _ in events]

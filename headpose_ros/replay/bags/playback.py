@@ -50,7 +50,8 @@ class BagRecording:
                 self._feed(pipeline, record)
                 if held and held.frame and (better := pipeline.revisit()):
                     notices = [*held.result.notices, *better.notices]
-                    held = held._replace(result=better._replace(notices=notices))
+                    events = [*held.result.events, *better.events]
+                    held = held._replace(result=better._replace(notices=notices, events=events))
                 continue
             yield from filter(None, [held])
             if isinstance(picture, FrameResult):

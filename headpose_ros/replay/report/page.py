@@ -11,9 +11,9 @@ from headpose_ros.replay.job import Outcome
 from headpose_ros.replay.report import plots, tables
 from headpose_ros.replay.report.tables import Table
 from headpose_ros.replay.scoring.alignment import Alignment
-from headpose_ros.replay.scoring.metrics import METRICS, Summary
+from headpose_ros.replay.scoring.metrics import GAZE_METRICS, METRICS, Summary
 
-_MAX_ROWS = 200
+_LANES, _MOST_TIMELINES = 25, 20
 
 
 def run_report(outcome: Outcome) -> Report:
@@ -40,18 +40,14 @@ def run_report(outcome: Outcome) -> Report:
         errors = verdict.comparison.errors
         report.calibration(errors, ours["sigma_deg"], ours["label_probability"], right)
     if estimates.ids:
-        report.heading("Tracks")
-        report.figure(plots.tracks_over_time(estimates), "Angles against the line of sight.")
-        _long_table(report, summary["track_statistics"])
-        report.heading("Attention")
-    if summary["attention"]:
-        report.figure(plots.looks_over_time(estimates), "Who looked at what, after the dwell time.")
-        _long_table(report, summary["attention"])
+        _looks(report, outcome)
+        _tracks(report, outcome)
     else:
-        report.text("Nobody attended to anything.")
+        report.text("No face was found.")
     report.heading("How it was made")
     inputs = {f"{kind} topic": name for kind, name in summary["topics"].items() if name}
     inputs |= {"faces from": summary["detector"], "reference": ", ".join(summary["references"])}
+    inputs |= {"cues": " ".join(summary["cues"]), "taught": " ".join(summary["taught_targets"])}
     report.table(["input", "value"], [(name, value) for name, value in inputs.items() if value])
     _origin(report, summary)
     return report
@@ -69,6 +65,9 @@ def batch_report(
     report.heading(f"By {' and '.join(by)}")
     report.table(*tables.pooled_table(rows, by).in_words())
     report.figure(plots.groups(rows, by), "Within a group, each frame weighs alike.")
+    report.heading("Looks")
+    report.figure(plots.look_shares(rows, by), "What people looked at.")
+    _gaze_table(report, tables.gaze_table(rows, by))
     if notes := [(run["recording"], note) for run in summaries for note in run["notes"]]:
         report.heading("Notes")
         report.table(["recording", "note"], dict.fromkeys(notes))
@@ -78,15 +77,52 @@ def batch_report(
     return report
 
 
+def _looks(report: Report, outcome: Outcome) -> None:
+    report.heading("Looks")
+    names, length_s = list(outcome.gaze.tracks), float(outcome.estimates.ends[-1])
+    most = _LANES * _MOST_TIMELINES
+    for start in range(0, min(len(names), most), _LANES):
+        figure = plots.timeline(outcome.gaze, names[start : start + _LANES], length_s)
+        report.figure(
+            figure, "What each person looked at. A lane is blank while they are not seen."
+        )
+    if len(names) > most:
+        report.text(f"The first {most} of {len(names)} people are drawn; --looks gives all.")
+    _gaze_table(report, Table.of(outcome.summary["gaze"]))
+
+
+def _tracks(report: Report, outcome: Outcome) -> None:
+    report.heading("Tracks")
+    people = {track: name for name, own in outcome.gaze.tracks.items() for track in own}
+    tracks = [
+        {"id": each["id"], "person": name if (name := people[each["id"]]) != each["id"] else None}
+        | each
+        for each in outcome.summary["track_statistics"]
+    ]
+    report.pictures(
+        (outcome.thumbnails[each["id"]], _caption(each))
+        for each in tracks
+        if each["id"] in outcome.thumbnails
+    )
+    report.table(*Table.of(tracks).in_words())
+    report.figure(plots.tracks_over_time(outcome.estimates), "Angles against the line of sight.")
+
+
+def _caption(track: Summary) -> str:
+    name = " = ".join(filter(None, [track["id"], track["person"]]))
+    return f"{name}\nfrom {track['start_s']:.1f} s, for {track['in_view_s']:.1f} s"
+
+
+def _gaze_table(report: Report, table: Table) -> None:
+    report.table(*table)
+    report.text("; ".join(f"{name}: {each.meaning}" for name, each in GAZE_METRICS.items()) + ".")
+
+
 def _explained(report: Report, table: Table) -> None:
-    rows = [(f"{name}: {METRICS[name].meaning}", *cells) for name, *cells in table.rows]
-    report.table(table.header, rows)
+    def described(name: str) -> str:
+        return f"{name}: {METRICS[name].meaning}" if name in METRICS else name
 
-
-def _long_table(report: Report, records: Sequence[Summary]) -> None:
-    report.table(*Table.of(records[:_MAX_ROWS]))
-    if len(records) > _MAX_ROWS:
-        report.text(f"These are the first {_MAX_ROWS} of {len(records)}; --json gives all.")
+    report.table(table.header, [(described(name), *cells) for name, *cells in table.rows])
 
 
 def _alignment_table(alignment: Alignment) -> Table:

@@ -1,29 +1,36 @@
 """The report's plots."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterator, Sequence
+from itertools import cycle
+from typing import Any
 
 import numpy as np
 
 from headpose_ros.arrays import Array
+from headpose_ros.attention.scene import ELSEWHERE, ROBOT
+from headpose_ros.errors import needs_extra
 from headpose_ros.evaluation import metrics
 from headpose_ros.evaluation.report import ANGLE_COLOURS, new_figure, plot_text
-from headpose_ros.replay.scoring.behaviour import looks
+from headpose_ros.replay.report.tables import targets_of
 from headpose_ros.replay.scoring.estimates import Estimates
-from headpose_ros.replay.scoring.metrics import Summary
+from headpose_ros.replay.scoring.gaze import Gaze, Look
+from headpose_ros.replay.scoring.metrics import FACES, Summary
+from headpose_ros.replay.scoring.people import FACE
 from headpose_ros.replay.scoring.verdict import Verdict
 
-if TYPE_CHECKING:
+with needs_extra("report"):
     from matplotlib.axes import Axes
+    from matplotlib.collections import PolyCollection
     from matplotlib.figure import Figure
 
-_MAX_BODIES, _MAX_LEGEND, _MAX_LANES = 4, 10, 30
+_MAX_BODIES, _MAX_LEGEND = 4, 10
+_TARGET_COLOURS = ("C1", "C2", "C3", "C4", "C5", "C6", "C8", "C9")
 _BREAK_S = 0.5
 
 
 def errors_over_time(
     verdict: Verdict, stretch_s: Sequence[float] | None
-) -> Iterator[tuple[str, "Figure"]]:
+) -> Iterator[tuple[str, Figure]]:
     """A figure for each body, or one for all if they are many."""
     comparison = verdict.comparison
     bodies = comparison.truths.bodies
@@ -49,7 +56,7 @@ def errors_over_time(
         yield name, figure
 
 
-def tracks_over_time(estimates: Estimates) -> "Figure":
+def tracks_over_time(estimates: Estimates) -> Figure:
     figure = new_figure(height=5.0)
     axes = figure.subplots(3, sharex=True)
     by_colour = estimates.tracks % _MAX_LEGEND
@@ -63,27 +70,66 @@ def tracks_over_time(estimates: Estimates) -> "Figure":
         each.set_ylabel(f"{angle} (°)")
     axes[2].set_xlabel("time (s)")
     if len(estimates.ids) <= _MAX_LEGEND:
-        axes[0].legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", frameon=False)
+        _legend(axes[0])
     return figure
 
 
-def looks_over_time(estimates: Estimates) -> "Figure":
-    lanes: dict[str, list[tuple[float, float]]] = {}
-    for who, target, start, length in looks(estimates):
-        lanes.setdefault(f"{who} → {target}", []).append((start, length))
-    names = list(lanes)[:_MAX_LANES]
-    figure = new_figure(height=0.9 + 0.25 * len(names))
+def timeline(gaze: Gaze, names: Sequence[str], length_s: float) -> Figure:
+    """A lane for each of these people, coloured by what they look at."""
+    lanes = {name: place for place, name in enumerate(names)}
+    looks = [look for look in gaze.looks if look.id in lanes]
+    many_faces = len({look.target for look in looks}) > _MAX_LEGEND
+    figure = new_figure(height=max(1.0 + 0.4 * len(names), 2.4))
     axes = figure.subplots()
-    for place, name in enumerate(names):
-        axes.broken_barh(lanes[name], (place - 0.35, 0.7))
-    axes.set_yticks(range(len(names)), [plot_text(name) for name in names])
-    axes.set(
-        xlabel="time (s)", xlim=(0, estimates.seconds[-1] + 0.1), ylim=(len(names) - 0.5, -0.5)
-    )
+    groups: dict[str, list[Look]] = {}
+    for look in looks:
+        any_face = many_faces and look.target.startswith(FACE)
+        groups.setdefault(FACES if any_face else look.target, []).append(look)
+    for target, colour in _colours(groups).items():
+        _bars(
+            axes,
+            groups[target],
+            lanes,
+            (-0.25, 0.25),
+            facecolor=colour,
+            label=plot_text(f" {target}"),
+        )
+    if mutual := [look for look in looks if look.mutual_s]:
+        _bars(axes, mutual, lanes, (0.28, 0.36), facecolor="black", label=" mutual")
+    for kind, marker in (("nod", "v"), ("shake", "X")):
+        own = [
+            (g.time_s, lanes[g.id] - 0.3) for g in gaze.gestures if g.kind == kind and g.id in lanes
+        ]
+        if own:
+            axes.plot(
+                *zip(*own, strict=True), marker, color="black", markersize=6, label=f" {kind}"
+            )
+    axes.set_yticks(range(len(names)), [plot_text(name[-40:]) for name in names])
+    axes.set(xlabel="time (s)", xlim=(0, length_s or 1), ylim=(len(names) - 0.5, -0.5))
+    _legend(axes)
     return figure
 
 
-def groups(rows: Sequence[Summary], by: Sequence[str]) -> "Figure":
+def look_shares(rows: Sequence[Summary], by: Sequence[str]) -> Figure:
+    """A bar for each row, divided among the targets."""
+    columns = ["variant", *by] if len({row["variant"] for row in rows}) > 1 else by
+    figure = new_figure(height=min(max(1.2 + 0.3 * len(rows), 2.4), 30))
+    axes, filled = figure.subplots(), np.zeros(len(rows))
+    targets = {target for row in rows for target in targets_of(row) if not target.startswith(FACE)}
+    for target, colour in _colours(targets).items():
+        shares = [row.get(f"look_share[{target}]") or 0 for row in rows]
+        axes.barh(
+            range(len(rows)), shares, 0.7, filled, color=colour, label=plot_text(f" {target}")
+        )
+        filled += shares
+    labels = [", ".join(row[column] for column in columns) for row in rows]
+    axes.set_yticks(range(len(rows)), [plot_text(label[-40:]) for label in labels])
+    axes.set(xlabel="share of the time in view", xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
+    _legend(axes)
+    return figure
+
+
+def groups(rows: Sequence[Summary], by: Sequence[str]) -> Figure:
     """Each group's error, or its jitter if there is no reference, with a bar for each variant."""
     scored = any(row["rotation_error_deg"] is not None for row in rows)
     name = "rotation_error_deg" if scored else "jitter_deg"
@@ -104,12 +150,36 @@ def groups(rows: Sequence[Summary], by: Sequence[str]) -> "Figure":
     axes.set_yticks(range(len(places)), [plot_text(label[-40:]) for label in places])
     axes.set(xlabel=name.replace("_deg", " (°)").replace("_", " "), ylim=(len(places) - 0.5, -0.5))
     if len(variants) > 1:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        _legend(axes)
     return figure
 
 
+def _colours(targets: Collection[str]) -> dict[str, str]:
+    """The robot is always blue and first, and elsewhere grey and last."""
+    others = sorted({*targets} - {ROBOT, ELSEWHERE})
+    colours = {ROBOT: "C0", **dict(zip(others, cycle(_TARGET_COLOURS))), ELSEWHERE: "#d5dae1"}
+    return {target: colour for target, colour in colours.items() if target in targets}
+
+
+def _bars(
+    axes: Axes, looks: Sequence[Look], lanes: dict[str, int], edges: Sequence[float], **style: Any
+) -> None:
+    corners = [
+        [
+            (x, lanes[who] + y)
+            for x, y in zip((start, end, end, start), np.repeat(edges, 2), strict=True)
+        ]
+        for who, _, start, end, _ in looks
+    ]
+    axes.add_collection(PolyCollection(corners, linewidth=0, **style))
+
+
+def _legend(axes: Axes) -> None:
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", frameon=False)
+
+
 def _line(
-    axes: "Axes", seconds: Array, values: Array, keys: "Array | None" = None, **style: Any
+    axes: Axes, seconds: Array, values: Array, keys: "Array | None" = None, **style: Any
 ) -> None:
     """A line that breaks at gaps in time and where `keys` change. Lone samples become dots."""
     breaks = abs(np.diff(seconds)) > _BREAK_S

@@ -1,14 +1,14 @@
 """Results as tables: for the terminal and the report, and as CSV or LaTeX files."""
 
-import csv
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from headpose_ros.datasets.tables import safe_cell
+from headpose_ros.datasets.tables import new_csv, safe_cell
 from headpose_ros.files import atomic_path
-from headpose_ros.replay.scoring.metrics import METRICS, Summary
+from headpose_ros.replay.scoring.metrics import GAZE_METRICS, METRICS, Summary
 
 _HEADLINE = ("frames", "tracks", "jitter_deg", "coverage", "yaw_mae_deg", "pitch_mae_deg")
 _MAIN_METRICS = (*_HEADLINE, "roll_mae_deg", "rotation_error_deg", "id_switches")
@@ -32,7 +32,7 @@ class Table(NamedTuple):
 
     def in_words(self) -> "Table":
         """With a header that can be read aloud, and wrapped."""
-        header = [name.replace("_deg", " (deg)").replace("_", " ") for name in self.header]
+        header = [re.sub("_(deg|s|m)$", r" (\1)", name).replace("_", " ") for name in self.header]
         return Table([name.replace(" mae", " MAE") for name in header], self.rows)
 
     def turned(self, header: Sequence[str]) -> "Table":
@@ -53,10 +53,27 @@ def pooled_table(rows: Sequence[Summary], by: Sequence[str]) -> Table:
     return Table.of(rows, [*variant, *by, "runs", *_MAIN_METRICS])
 
 
+def gaze_table(rows: Sequence[Summary], by: Sequence[str]) -> Table:
+    """A row for each group and target."""
+    variant = ["variant"] if len({row["variant"] for row in rows}) > 1 else []
+    records = [
+        {**row, "target": target, **{name: row[f"{name}[{target}]"] for name in GAZE_METRICS}}
+        for row in rows
+        for target in targets_of(row)
+    ]
+    return Table.of(records, [*variant, *by, "target", *GAZE_METRICS])
+
+
+def targets_of(row: Summary) -> list[str]:
+    return [name[len("looks[") : -1] for name in row if name.startswith("looks[")]
+
+
 def comparison_table(rows: Sequence[Summary]) -> Table:
     """Every metric, with a column for each variant: its last row, which pools all its runs."""
     totals = {row["variant"]: row for row in rows}
-    return Table.of([*totals.values()], [*METRICS]).turned(["metric", *totals])
+    targets = dict.fromkeys(target for row in totals.values() for target in targets_of(row))
+    gaze = [f"{name}[{target}]" for target in targets for name in GAZE_METRICS]
+    return Table.of([*totals.values()], [*METRICS, *gaze]).turned(["metric", *totals])
 
 
 def differences_table(summaries: Sequence[Summary]) -> Table:
@@ -81,20 +98,25 @@ def write_table(
         }
         for run in runs
     }
-    with atomic_path(path, overwrite) as draft, draft.open("w", encoding="utf-8", newline="") as f:
-        if path.suffix.lower() == ".tex":
-            f.writelines(f"% {json.dumps(n)}: {json.dumps(each)}\n" for n, each in origins.items())
-            f.write(_latex(pooled_table(rows, by)))
-            return
-        records = [{**row, **origins[row["variant"]]} for row in rows]
-        writer = csv.DictWriter(f, list({name: None for each in records for name in each}))
-        writer.writeheader()
-        writer.writerows({name: _csv_cell(value) for name, value in r.items()} for r in records)
+    if path.suffix.lower() == ".tex":
+        comments = [f"% {json.dumps(name)}: {json.dumps(each)}\n" for name, each in origins.items()]
+        both = "\\par\\bigskip\n".join(
+            _latex(make(rows, by)) for make in (pooled_table, gaze_table)
+        )
+        with atomic_path(path, overwrite) as draft:
+            draft.write_text("".join([*comments, both]), "utf-8", "backslashreplace")
+        return
+    columns = list({name: None for each in (*rows, *origins.values()) for name in each})
+    with new_csv(path, overwrite) as table:
+        table.writerow(columns)
+        for row in rows:
+            record = {**row, **origins[row["variant"]]}
+            table.writerow(_csv_cell(record.get(name)) for name in columns)
 
 
 def _shown(name: str, value: Any) -> str:
     if isinstance(value, float):
-        coarse = name.endswith(("_deg", "_s")) and name != "lag_s"
+        coarse = name.partition("[")[0].endswith(("_deg", "_s")) and name != "lag_s"
         return f"{round(value, 2) + 0:.2f}" if coarse else f"{round(value, 3) + 0:.3f}"
     return "-" if value is None else str(value)
 
@@ -109,7 +131,9 @@ def _latex(table: Table) -> str:
     def line(cells: Sequence[str]) -> str:
         return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
 
-    columns = "".join("r" if name in (*METRICS, "runs") else "l" for name in table.header)
+    columns = "".join(
+        "r" if name in (*METRICS, *GAZE_METRICS, "runs") else "l" for name in table.header
+    )
     header, rows = table.in_words()
     lines = [r"\hline", line(header), r"\hline", *map(line, rows), r"\hline"]
     return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *lines, "\\end{tabular}\n"])

@@ -10,12 +10,11 @@ from headpose_ros.replay.scoring.estimates import Estimates
 
 _JITTER_WINDOW_S = 0.5
 _MIN_WINDOW_FRAMES = 5
-_LONGEST_FRAME_S = 1.0  # A pause in the recording is nobody's look.
 
 
 def describe(estimates: Estimates) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The metrics of the whole replay, and those of each track."""
-    tracks, windows, durations = [], [np.empty(0)], _durations(estimates)
+    tracks, windows, durations = [], [np.empty(0)], estimates.durations
     for name, rows in zip(estimates.ids, estimates.rows_by_track, strict=True):
         frames, own = estimates.frames[rows], estimates.rows[rows]
         windows.append(_jitter_by_window(estimates.seconds[frames], own))
@@ -42,42 +41,21 @@ def describe(estimates: Estimates) -> tuple[dict[str, Any], list[dict[str, Any]]
     }, tracks
 
 
-def looks(estimates: Estimates) -> list[tuple[str, str, float, float]]:
-    """Each unbroken look, as who, at what, its start and its length in seconds."""
-    found, durations = [], _durations(estimates)
+def attention_totals(estimates: Estimates) -> list[dict[str, Any]]:
+    """For how long each track had each thing in its cone of attention, by the first such time."""
+    spells = []
     for target, rows in estimates.focus.items():
         rows = rows[np.argsort(estimates.tracks[rows], kind="stable")]
         breaks = (np.diff(estimates.frames[rows]) != 1) | (np.diff(estimates.tracks[rows]) != 0)
-        for look in np.split(rows, np.flatnonzero(breaks) + 1):
-            frames, who = estimates.frames[look], estimates.ids[estimates.tracks[look[0]]]
-            start, length = estimates.seconds[frames[0]], durations[frames].sum()
-            found.append((who, target, float(start), float(length)))
-    return sorted(found, key=lambda look: look[2])
-
-
-def attention_totals(estimates: Estimates) -> list[dict[str, Any]]:
-    """Who attended to what for how long, in the order of their first looks."""
+        spells += [(spell, target) for spell in np.split(rows, np.flatnonzero(breaks) + 1)]
     lengths: dict[tuple[str, str], list[float]] = {}
-    for who, target, _, length in looks(estimates):
-        lengths.setdefault((who, target), []).append(length)
+    for rows, target in sorted(spells, key=lambda each: each[0][0]):
+        length_s = float(estimates.durations[estimates.frames[rows]].sum())
+        lengths.setdefault((estimates.ids[estimates.tracks[rows[0]]], target), []).append(length_s)
     return [
-        {
-            "id": who,
-            "target": target,
-            "total_s": sum(each),
-            "looks": len(each),
-            "longest_s": max(each),
-        }
-        for (who, target), each in lengths.items()
+        {"id": who, "target": what, "total_s": sum(own), "looks": len(own), "longest_s": max(own)}
+        for (who, what), own in lengths.items()
     ]
-
-
-def _durations(estimates: Estimates) -> Array:
-    """How long each frame stands: until the next, or for the usual time before a pause."""
-    steps = np.diff(estimates.seconds, append=np.inf)
-    return np.where(
-        steps <= _LONGEST_FRAME_S, steps, _median(steps[steps <= _LONGEST_FRAME_S]) or 0
-    )
 
 
 def _jitter_by_window(seconds: Array, rows: Array) -> Array:

@@ -44,6 +44,10 @@ def find_layout(path: Path, body: str = "") -> Layout | None:
         return None
     # EuRoC: nanoseconds, position, then w first. Its files of ground truth have further columns.
     if "q_rs_w" in header or (not above and len(data[1]) == 17):
+        if header and not re.match(r"\W*timestamp.*_x.*_y.*_z.*q_rs_w.*q_rs_x.*_y.*_z", header):
+            raise InputError(
+                f"{path}: EuRoC's columns are timestamp, p_RS_R, and q_RS with w first"
+            )
         return Layout("stamp_ns", 0, {"head": (5, 6, 7, 4, 1, 2, 3)}, data[0])
     # TUM: seconds, position, then w last. Anything above the first pose is a comment.
     if len(data[1]) == 8 and (rotation or not header or header.startswith("#")):
@@ -95,14 +99,18 @@ def _motive(path: Path, lines: list[_Line], body: str) -> Layout:
     if facts.get("rotation type", "quaternion") != "quaternion":
         raise InputError(f"{path} holds Euler angles; export it with the rotation type Quaternion")
     end = next((n for n, (_, cells) in enumerate(rows) if cells[0].lower() == "frame"), 0)
-    if end < 3 or facts.get("length units") not in _METRES:
+    if (
+        end < 3
+        or facts.get("length units") not in _METRES
+        or "time" not in rows[end][1][:2][-1].lower()
+    ):
         raise InputError(f"{path}: the header of this Motive export is incomplete")
     header = zip(*(rows[n][1] for n in (0, 1, end - 1, end)), strict=False)
     columns: dict[str, dict[str, int]] = {}
     for place, (kind, name, quantity, axis) in enumerate(header):
-        if kind == "Rigid Body" or (kind == "Bone" and name == body):
-            columns.setdefault(name, {})[f"{quantity} {axis}"] = place
-    wanted = [*(f"Rotation {axis}" for axis in "XYZW"), *(f"Position {axis}" for axis in "XYZ")]
+        if kind.lower() == "rigid body" or (kind.lower() == "bone" and name == body):
+            columns.setdefault(name, {})[f"{quantity} {axis}".lower()] = place
+    wanted = [*(f"rotation {axis}" for axis in "xyzw"), *(f"position {axis}" for axis in "xyz")]
     bodies: dict[str, Sequence[int]] = {
         name: [own[each] for each in wanted]
         for name, own in columns.items()
@@ -129,10 +137,15 @@ def _lines(path: Path) -> Iterator[_Line]:
             elif '"' in line:
                 yield (
                     number,
-                    [cell.strip() for cell in next(csv.reader([line], delimiter=separator))],
+                    [
+                        cell.strip()
+                        for cell in next(
+                            csv.reader([line], delimiter=separator, skipinitialspace=True)
+                        )
+                    ],
                 )
             else:
-                yield number, line.strip("\n ").split(separator)
+                yield number, [cell.strip() for cell in line.split(separator)]
 
 
 def _number(cell: str) -> float:

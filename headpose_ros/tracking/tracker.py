@@ -1,5 +1,0 @@
-"""Moved."""
-
-from headpose_ros.tracker import Tracker
-
-__all__ = ["Tracker"]
