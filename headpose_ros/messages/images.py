@@ -12,7 +12,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.features.frame import ArrayFrame, Frame, check_size
 from headpose_ros.messages.compressed import DecodedFrame, encoded_size
-from headpose_ros.messages.layouts import BayerFrame, YuvFrame
+from headpose_ros.messages.layouts import BayerFrame, Yuv422Frame, YuvFrame
 from headpose_ros.messages.mjpeg import JpegStream
 from headpose_ros.messages.zstd import unpack_image
 
@@ -44,7 +44,7 @@ _BAYER = {
     }.items()
     for size in (1, 2)
 }
-_YUV_422 = {"yuv422": "uyvy", "uyvy": "uyvy", "yuv422_yuy2": "yuyv", "yuyv": "yuyv"}
+_LUMA_CHANNEL = {"yuv422": 1, "uyvy": 1, "yuv422_yuy2": 0, "yuyv": 0}
 _SEMI_PLANAR = {"nv12": "uv", "nv21": "vu"}
 _DEPTH = ("16uc1", "16sc1", "32fc1", "64fc1")
 
@@ -101,12 +101,10 @@ def _raw_frame(message: Any) -> Frame:
         code, size = _BAYER[encoding]
         mosaic = samples_of(message, height, message.step, 1, f"u{size}")
         return BayerFrame(ArrayFrame(mosaic), code)
-    if encoding in _YUV_422:
+    if encoding in _LUMA_CHANNEL:
         if width % 2:
             raise InputError(f"a {encoding} image needs an even width, not {width}")
-        pairs, order = samples_of(message, height, message.step, 2), _YUV_422[encoding]
-        luma = order.index("y")
-        return YuvFrame(pairs[..., luma], pairs[::2, ::2, 1 - luma], pairs[::2, 1::2, 1 - luma])
+        return Yuv422Frame(samples_of(message, height, message.step, 2), _LUMA_CHANNEL[encoding])
     if encoding in _SEMI_PLANAR:
         if width % 2 or height % 2:
             raise InputError(f"an {encoding} image needs even sides, not {width}x{height}")

@@ -34,10 +34,10 @@ class YuvFrame(Frame):
         self.height, self.width = luma.shape
 
     def grey(self, left: int, top: int, right: int, bottom: int) -> Array:
-        luma = np.ascontiguousarray(self._luma[top:bottom, left:right])
-        if self._full_range:
-            return luma
-        return cv2.addWeighted(luma, _LUMA_GAIN, luma, 0.0, -16 * _LUMA_GAIN)
+        return self._to_grey(self._luma[top:bottom, left:right])
+
+    def sampled(self, columns: int, rows: int) -> Array:
+        return self._to_grey(cv2.resize(self._luma, (columns, rows)))
 
     def bgr(self, left: int, top: int, right: int, bottom: int) -> Array:
         x, y = left // 2, top // 2
@@ -52,3 +52,23 @@ class YuvFrame(Frame):
         planes = np.concatenate([luma, u, v], axis=None).reshape(-1, columns)
         colour = cv2.cvtColor(planes, cv2.COLOR_YUV2BGR_I420)
         return colour[top - 2 * y : bottom - 2 * y, left - 2 * x : right - 2 * x]
+
+    def _to_grey(self, luma: Array) -> Array:
+        if self._full_range:
+            return luma
+        return cv2.addWeighted(luma, _LUMA_GAIN, luma, 0.0, -16 * _LUMA_GAIN)
+
+
+class Yuv422Frame(YuvFrame):
+    """Luma alternates with chroma. OpenCV parts them several times faster than NumPy does."""
+
+    def __init__(self, pairs: Array, luma: int) -> None:
+        super().__init__(pairs[..., luma], pairs[::2, ::2, 1 - luma], pairs[::2, 1::2, 1 - luma])
+        self._pairs, self._channel = pairs, luma
+
+    def grey(self, left: int, top: int, right: int, bottom: int) -> Array:
+        return self._to_grey(cv2.extractChannel(self._pairs[top:bottom, left:right], self._channel))
+
+    def sampled(self, columns: int, rows: int) -> Array:
+        small = cv2.resize(self._pairs, (columns, rows))
+        return self._to_grey(cv2.extractChannel(small, self._channel))

@@ -255,7 +255,7 @@ def test_fuzzed_compressed_images(codec, description, edits):
     assert_refused_or_readable(SimpleNamespace(format=description, data=data))
 
 
-@pytest.mark.parametrize("name", ["bgr8", "rgb8", "mono8", "mono16", "yuyv"])
+@pytest.mark.parametrize("name", ["bgr8", "rgb8", "mono8", "mono16", "yuyv", "uyvy", "nv12"])
 def test_a_sampled_frame_is_the_resized_grey(name):
     frame = frame_of(MESSAGES[name])
     assert cv2.absdiff(frame.sampled(30, 20), cv2.resize(whole(frame.grey), (30, 20))).max() <= 2
