@@ -18,7 +18,7 @@ from headpose_ros.cli.text import text_table, within
 from headpose_ros.datasets.canvas import Face
 from headpose_ros.detectors.load import find_yunet, load_detector
 from headpose_ros.errors import InputError
-from headpose_ros.lab.bench import cases, footage, training, video
+from headpose_ros.lab.bench import cases, depth, footage, training, video
 from headpose_ros.lab.bench.commands import time_commands
 from headpose_ros.lab.bench.fsanet import FsaNet
 from headpose_ros.lab.bench.timing import Case, Row, measure
@@ -71,6 +71,12 @@ def _detectors(bench: _Bench) -> list[Row]:
     return bench.timed(cases.detector_cases(detectors))
 
 
+def _depth_accuracy(bench: _Bench) -> list[Row]:
+    if not bench.args.heads:
+        raise InputError("the group depth-accuracy needs --heads; see docs/depth.md")
+    return depth.accuracy_rows(*bench.args.heads)
+
+
 def _commands(bench: _Bench) -> list[Row]:
     return [usage._asdict() for usage in time_commands(find_yunet(bench.args.detector_model))]
 
@@ -93,6 +99,7 @@ _GROUPS: dict[str, Callable[[_Bench], list[Row]]] = {
     "crowd": lambda bench: bench.timed(cases.crowd_cases(bench.takes)),
     "attention": lambda bench: bench.added(cases.attention_cases(bench.takes)),
     "depth": lambda bench: bench.added(cases.depth_cases(bench.takes)),
+    "depth-accuracy": _depth_accuracy,
     "images": lambda bench: bench.timed(cases.image_cases(bench.takes)),
     "aliasing": lambda _: [{"name": k, "change_deg": v} for k, v in cases.aliasing_deg().items()],
     "detectors": _detectors,
@@ -123,6 +130,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="ONNX",
         help="the peer's two files, fsanet-1x1-*.onnx and fsanet-var-*.onnx",
+    )
+    add(
+        "--heads",
+        nargs=2,
+        type=Path,
+        metavar=("ICT", "POINTING04"),
+        help="for depth-accuracy: ICT-FaceKit's FaceXModel folder, and Pointing'04",
     )
     add("--detector-model", type=Path, metavar="FILE", help="YuNet, in place of the shipped one")
     add("--rounds", type=within(1, 1000), metavar="N", help="turns of each case; default: 21")

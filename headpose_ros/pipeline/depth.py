@@ -43,7 +43,7 @@ class DepthInbox:
         if due is None:
             return None
         _, frame_id, load = due
-        if frame_id.lstrip("/") != picture.frame_id.lstrip("/"):
+        if _viewpoint(frame_id) != _viewpoint(picture.frame_id):
             self._refuse(
                 f"it is in frame '{frame_id:.80}' and the image in '{picture.frame_id:.80}', "
                 f"so it is not aligned; {_HOW_TO_ALIGN}"
@@ -67,3 +67,8 @@ class DepthInbox:
 
     def _refuse(self, reason: str) -> None:
         self._problems.note("depth", f"depth is not used: {reason}")
+
+
+def _viewpoint(frame_id: str) -> str:
+    """A RealSense measures depth in its left infrared camera, whose frame thus has two names."""
+    return frame_id.lstrip("/").replace("_infra1_optical_frame", "_depth_optical_frame")

@@ -92,14 +92,16 @@ def test_wrong_depth_is_refused_with_its_cause(depth, cause):
         tracked([depth])
 
 
-def piped(message, lateness_ns=0, frame_id="optical", frames=12, image=IMAGE):
+def piped(
+    message, lateness_ns=0, frame_id="optical", frames=12, image=IMAGE, image_frame="optical"
+):
     pipeline = Pipeline(Settings({"detections": "topic"}))
     pipeline.add_camera(CAMERA, 640, 480)
     for frame in range(1000, 1000 + frames):
         stamped = header(frame * STEP_NS - lateness_ns, frame_id)
         INPUTS["depth"].feed(pipeline, SimpleNamespace(header=stamped, **vars(message)))
         pipeline.add_detections(frame * STEP_NS, BOXES)
-        result = pipeline.process(ArrayFrame(image), frame * STEP_NS, "optical")
+        result = pipeline.process(ArrayFrame(image), frame * STEP_NS, image_frame)
     return result.primary and result.primary.position[2], " ".join(pipeline.problems.values())
 
 
@@ -124,6 +126,12 @@ def test_depth_that_cannot_serve_is_not_used_and_is_named(message, fields, cause
     z, problems = piped(message, **fields)
     assert z == pytest.approx(z_of([None] * 12))
     assert cause in problems
+
+
+def test_a_realsenses_own_depth_serves_its_left_infrared_image_alone():
+    for stream, used in (("infra1", True), ("infra2", False), ("color", False)):
+        frames = {"frame_id": "d_depth_optical_frame", "image_frame": f"d_{stream}_optical_frame"}
+        assert (piped(depth_message(metres()), **frames)[1] == "") == used
 
 
 def test_depth_is_not_decoded_while_nobody_is_in_view():

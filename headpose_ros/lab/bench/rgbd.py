@@ -41,6 +41,8 @@ def read_mesh(path: Path, points: Array, sellion: int, eyes: Sequence[int]) -> M
 def ict_head(folder: Path, random: np.random.Generator) -> Mesh:
     """A random head of ICT-FaceKit's, with its neck."""
     path = folder / "generic_neutral_mesh.obj"
+    if not path.is_file():
+        raise InputError(f"{folder} is not ICT-FaceKit's FaceXModel folder: it has no {path.name}")
     neutral = read_vertices(path)
     modes = [read_vertices(folder / f"identity{index:03d}.obj") - neutral for index in range(12)]
     points = neutral + np.tensordot(random.normal(0, 1, len(modes)), modes, 1)
