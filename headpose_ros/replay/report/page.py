@@ -64,7 +64,8 @@ def batch_report(
         report.table(*tables.differences_table(summaries))
     report.heading(f"By {' and '.join(by)}")
     report.table(*tables.pooled_table(rows, by).in_words())
-    report.figure(plots.groups(rows, by), "Within a group, each frame weighs alike.")
+    if "person" not in by:
+        report.figure(plots.groups(rows, by), "Within a group, each frame weighs alike.")
     report.heading("Looks")
     report.figure(plots.look_shares(rows, by), "What people looked at.")
     _gaze_table(report, tables.gaze_table(rows, by))

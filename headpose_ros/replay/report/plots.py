@@ -11,7 +11,7 @@ from headpose_ros.attention.scene import ELSEWHERE, ROBOT
 from headpose_ros.errors import needs_extra
 from headpose_ros.evaluation import metrics
 from headpose_ros.evaluation.report import ANGLE_COLOURS, new_figure, plot_text
-from headpose_ros.replay.report.tables import targets_of
+from headpose_ros.replay.report.tables import group_columns, targets_of
 from headpose_ros.replay.scoring.estimates import Estimates
 from headpose_ros.replay.scoring.gaze import Gaze, Look
 from headpose_ros.replay.scoring.metrics import FACES, Summary
@@ -112,7 +112,7 @@ def timeline(gaze: Gaze, names: Sequence[str], length_s: float) -> Figure:
 
 def look_shares(rows: Sequence[Summary], by: Sequence[str]) -> Figure:
     """A bar for each row, divided among the targets."""
-    columns = ["variant", *by] if len({row["variant"] for row in rows}) > 1 else by
+    columns = group_columns(rows, by)
     figure = new_figure(height=min(max(1.2 + 0.3 * len(rows), 2.4), 30))
     axes, filled = figure.subplots(), np.zeros(len(rows))
     targets = {target for row in rows for target in targets_of(row) if not target.startswith(FACE)}

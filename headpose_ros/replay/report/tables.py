@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from headpose_ros.datasets.tables import new_csv, safe_cell
 from headpose_ros.files import atomic_path
-from headpose_ros.replay.scoring.metrics import GAZE_METRICS, METRICS, Summary
+from headpose_ros.replay.scoring.metrics import GAZE_METRICS, METRICS, PERSON_METRICS, Summary
 
-_HEADLINE = ("frames", "tracks", "jitter_deg", "coverage", "yaw_mae_deg", "pitch_mae_deg")
-_MAIN_METRICS = (*_HEADLINE, "roll_mae_deg", "rotation_error_deg", "id_switches")
+_ERRORS = ("yaw_mae_deg", "pitch_mae_deg", "roll_mae_deg", "rotation_error_deg")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -48,20 +47,24 @@ def metrics_table(summary: Summary) -> Table:
 
 
 def pooled_table(rows: Sequence[Summary], by: Sequence[str]) -> Table:
-    """The main metrics of each group."""
-    variant = ["variant"] if len({row["variant"] for row in rows}) > 1 else []
-    return Table.of(rows, [*variant, *by, "runs", *_MAIN_METRICS])
+    """The main metrics of each group: the errors if there is a reference, else those of people."""
+    scored = "person" not in by and any(row["count"] is not None for row in rows)
+    main = ("coverage", *_ERRORS, "id_switches") if scored else PERSON_METRICS
+    return Table.of(rows, [*group_columns(rows, by), "runs", "frames", "tracks", "jitter_deg", *main])
+
+
+def group_columns(rows: Sequence[Summary], by: Sequence[str]) -> Sequence[str]:
+    return ["variant", *by] if len({row["variant"] for row in rows}) > 1 else by
 
 
 def gaze_table(rows: Sequence[Summary], by: Sequence[str]) -> Table:
     """A row for each group and target."""
-    variant = ["variant"] if len({row["variant"] for row in rows}) > 1 else []
     records = [
         {**row, "target": target, **{name: row[f"{name}[{target}]"] for name in GAZE_METRICS}}
         for row in rows
         for target in targets_of(row)
     ]
-    return Table.of(records, [*variant, *by, "target", *GAZE_METRICS])
+    return Table.of(records, [*group_columns(rows, by), "target", *GAZE_METRICS])
 
 
 def targets_of(row: Summary) -> list[str]:
@@ -72,7 +75,7 @@ def comparison_table(rows: Sequence[Summary]) -> Table:
     """Every metric, with a column for each variant: its last row, which pools all its runs."""
     totals = {row["variant"]: row for row in rows}
     targets = dict.fromkeys(target for row in totals.values() for target in targets_of(row))
-    gaze = [f"{name}[{target}]" for target in targets for name in GAZE_METRICS]
+    gaze = [f"{name}[{target}]" for target in targets for name in GAZE_METRICS if len(totals) > 1]
     return Table.of([*totals.values()], [*METRICS, *gaze]).turned(["metric", *totals])
 
 

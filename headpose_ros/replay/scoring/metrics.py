@@ -98,10 +98,10 @@ def by_person(run: Summary) -> dict[str, Summary]:
 
 
 def by_target(runs: Sequence[Summary]) -> dict[str, Any]:
-    """The `GAZE_METRICS` for each target, for any face, and for each face that has a name."""
+    """The `GAZE_METRICS` for each target and for any face; of one person, also for named faces."""
     targets = [target for run in runs for target in run.get("targets", ())]
     targets += [FACES] * bool(targets)
-    targets += [FACE + name for run in runs for name in _named(run)]
+    targets += [FACE + name for run in runs if "person" in run for name in _named(run)]
     return {
         f"{name}[{target}]": value
         for target in dict.fromkeys(targets)
