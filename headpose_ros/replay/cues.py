@@ -76,7 +76,8 @@ def learn_offsets(
             }
     if waiting:
         raise waiting[0].nobody(now_s)
-    raise InputError(f"{next(iter(learning)).option}: the face must stay for {CALIBRATION_S} s")
+    cue, (track, _) = learning.popitem()
+    raise InputError(f"{cue.option}: {track} does not stay in view for {CALIBRATION_S} s")
 
 
 def teach_targets(

@@ -50,7 +50,9 @@ def pooled_table(rows: Sequence[Summary], by: Sequence[str]) -> Table:
     """The main metrics of each group: the errors if there is a reference, else those of people."""
     scored = "person" not in by and any(row["count"] is not None for row in rows)
     main = ("coverage", *_ERRORS, "id_switches") if scored else PERSON_METRICS
-    return Table.of(rows, [*group_columns(rows, by), "runs", "frames", "tracks", "jitter_deg", *main])
+    return Table.of(
+        rows, [*group_columns(rows, by), "runs", "frames", "tracks", "jitter_deg", *main]
+    )
 
 
 def group_columns(rows: Sequence[Summary], by: Sequence[str]) -> Sequence[str]:
