@@ -59,13 +59,16 @@ def test_labels_of_another_convention_are_doubted(shared, tmp_path, capsys, fact
         (lambda x, y, w, h, a, b, c: (x, y, w, h, b, a, c), "yaw and pitch seem to be swapped"),
         (lambda x, y, w, h, *angles: (x + w / 2, y + h / 2, w, h, *angles), "the box's centre"),
         (lambda x, y, w, h, *angles: (x, y, x + w, y + h, *angles), "the opposite corner"),
+        (lambda x, y, w, h, *angles: (y, x, h, w, *angles), "x and y seem to be swapped"),
     ],
 )
 def test_mistaken_columns_are_named(shared, tmp_path, capsys, command, mistake, doubt):
     rows = []
     for number, sample in enumerate(read_dataset(shared / "data" / "biwi").every(400).samples):
-        cv2.imwrite(str(tmp_path / f"{number}.jpg"), np.pad(sample.read(), ((90,), (120,), (0,))))
-        box = np.add(sample.box, (120, 90, 0, 0))
+        cv2.imwrite(
+            str(tmp_path / f"{number}.jpg"), np.pad(sample.read(), ((40, 200), (160, 20), (0, 0)))
+        )
+        box = np.add(sample.box, (160, 40, 0, 0))
         rows.append([f"{number}.jpg", "", *mistake(*box, *np.degrees(sample.angles))])
     write_rows(tmp_path / "labels.csv", rows)
     output = ["--method", "sflpf", "-o", tmp_path / "own.npz"] if command == "train" else []
