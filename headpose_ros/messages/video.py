@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,28 @@ from headpose_ros.messages.h264 import FrameNumbers
 from headpose_ros.messages.layouts import YuvFrame
 from headpose_ros.pipeline.result import Picture
 
-# The NAL units at which decoding can begin: key frames, and the parameter sets before them.
-_ENTRIES = {
-    "h264": re.compile(rb"\x00\x00\x01[\x25\x45\x65\x27\x47\x67]"),
-    "hevc": re.compile(rb"\x00\x00\x01[\x20\x22\x24\x26\x28\x2a\x40\x42]"),
+
+class _Syntax(NamedTuple):
+    """Patterns for a codec's NAL units, by their first byte."""
+
+    parameter_sets: re.Pattern[bytes]
+    key_slice: re.Pattern[bytes]
+    slice: re.Pattern[bytes]
+
+    @classmethod
+    def of(cls, parameter_sets: bytes, key_slices: bytes, slices: bytes) -> "_Syntax":
+        whole = re.compile(rb"\0\0\x01[%b].{0,1000}?(?=\0\0\x01|\Z)" % parameter_sets, re.DOTALL)
+        return cls(whole, *(re.compile(rb"\0\0\x01[%b]" % each) for each in (key_slices, slices)))
+
+
+_SYNTAX = {
+    "h264": _Syntax.of(
+        rb"\x27\x47\x67\x28\x48\x68", rb"\x25\x45\x65", rb"\x01\x21\x41\x61\x25\x45\x65"
+    ),
+    "hevc": _Syntax.of(rb"\x40\x42\x44", rb"\x20-\x2b", rb"\x00-\x2b"),
 }
 _MAX_HELD = 32  # A decoder holds back at most 16 pictures.
+_MAX_AHEAD = 4096
 
 
 def codec_named(description: str) -> str:
@@ -36,19 +52,23 @@ class VideoStream:
         except HeadposeError as error:
             raise InputError(f"{codec} video needs PyAV: {error}") from None
         self._av, self.codec = av, codec
-        self._context: Any = av.CodecContext.create(codec, "r")
-        self._context.thread_count = 1  # Each thread would hold a picture back.
-        self._context.options = {"max_pixels": str(MAX_SIDE**2), "err_detect": "explode"}
+        self._syntax, self._numbers = _SYNTAX[codec], FrameNumbers()
+        self._context: Any = None
+        self._parameter_sets = self._ahead = b""
         self._headers: dict[int, tuple[int, str]] = {}
-        self._count, self._waiting, self._numbers = 0, True, FrameNumbers()
+        self._count = 0
 
     def decode(self, data: bytes, stamp_ns: int, frame_id: str) -> list[Picture]:
-        if not data or (self._waiting and not _ENTRIES[self.codec].search(data)):
-            raise InputError(f"the {self.codec} video waits for a key frame")
+        if not self._syntax.slice.search(data):
+            self._keep(data)
+            return []
+        data, self._ahead = self._ahead + data, b""
+        if self._context is None:
+            data = self._begin(data)
         if self.codec == "h264" and not self._numbers.follows(data):
             self.interrupt()
             raise InputError("packets of the h264 video were lost; it waits for a key frame")
-        self._count, self._waiting = self._count + 1, False
+        self._count += 1
         self._headers[self._count] = (stamp_ns, frame_id)
         self._headers.pop(self._count - _MAX_HELD, None)
         packet = self._av.Packet(data)
@@ -59,14 +79,30 @@ class VideoStream:
         """The pictures that are still held back, as they are in a stream with B-frames."""
         pictures = []
         with suppress(InputError):
-            pictures = self._pictures(None)
+            pictures = [] if self._context is None else self._pictures(None)
         self.interrupt()
         return pictures
 
     def interrupt(self) -> None:
-        self._context.flush_buffers()
-        self._waiting, self._numbers.last = True, None
-        self._headers.clear()
+        self._context = self._numbers.last = None
+
+    def _keep(self, data: bytes) -> None:
+        """Some encoders send their parameter sets apart, ahead of the picture."""
+        if not data.startswith((b"\0\0\1", b"\0\0\0\1")):
+            raise InputError(f"a packet of the {self.codec} video is empty, or not in Annex B form")
+        sets = b"".join(self._syntax.parameter_sets.findall(data))
+        self._ahead = (self._ahead + sets)[-_MAX_AHEAD:]
+
+    def _begin(self, data: bytes) -> bytes:
+        """Start a decoder if it can begin here. Some encoders send their parameter sets once."""
+        sets = b"".join(self._syntax.parameter_sets.findall(data))
+        if not (sets or (self._parameter_sets and self._syntax.key_slice.search(data))):
+            raise InputError(f"the {self.codec} video waits for a key frame")
+        self._parameter_sets = sets or self._parameter_sets
+        self._context = self._av.CodecContext.create(self.codec, "r")
+        self._context.thread_count = 1  # Each thread would hold a picture back.
+        self._context.options = {"max_pixels": str(MAX_SIDE**2), "err_detect": "explode"}
+        return data if sets else self._parameter_sets + data
 
     def _pictures(self, packet: Any) -> list[Picture]:
         try:

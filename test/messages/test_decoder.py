@@ -83,6 +83,15 @@ def test_a_stream_that_begins_between_key_frames_has_one_cause():
     assert faults == ["the h264 video waits for a key frame"] * 7
 
 
+def test_parameter_sets_that_come_apart_and_only_once():
+    first, *rest = stream()
+    key = b"\0\0\1\x65"
+    sets = changed(first, data=first.data[: first.data.index(key)])
+    bare = [changed(m, data=m.data[max(m.data.find(key), 0) :]) for m in (first, *rest)]
+    assert play([sets, *bare]) == (list(range(30)), [])
+    assert play([sets, *bare[:13], *bare[14:]])[0] == [*range(13), *range(20, 30)]
+
+
 def test_a_stream_that_starts_again():
     assert play(stream()[:15] + stream())[0] == [*range(15), *range(30)]
 
@@ -94,6 +103,8 @@ def test_a_stream_that_starts_again():
 )
 def test_damage_costs_the_pictures_up_to_the_next_key_frame(encoder, index, damage):
     messages = list(stream(encoder=encoder))
+    if encoder == "libx265" and sys.modules["av"].library_versions["libavcodec"][0] < 62:
+        pytest.skip("older decoders conceal lost H.265 packets")
     data = messages[index].data
     left = {"lost": [], "cut": [data[: len(data) // 2]], "empty": [b""]}[damage]
     messages[index : index + 1] = [changed(messages[index], data=each) for each in left]
