@@ -1,7 +1,6 @@
 """Box correction: from a rough box to the window on the face, its score and GLLiM's pose."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 from headpose_ros.estimators.correction import GllimModel
@@ -14,7 +13,7 @@ from headpose_ros.geometry.boxes import Window
 
 @cache
 def shipped_gllim() -> GllimModel:
-    return replace(GllimModel.load(shipped_model("gllim")), least_score=0.02)
+    return GllimModel.load(shipped_model("gllim"))
 
 
 def by_shipped_model(frame: Frame, windows: Sequence[Window]) -> list[Measurement]:

@@ -11,31 +11,37 @@ from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.rotations import wrap
 
-_SURE = 0.98  # a first try of this face score stands
-_OTHER_STARTS = [(0.0, radians(turn)) for turn in (-60, 60, -120, 120, 180)] + [(-0.3, 0), (0.3, 0)]
-"""The log of a growth, and a turn. The first stage reaches from each to its neighbours."""
-_PURSUED = 3  # of those starts go on after the first stage
-_SPREAD_WEIGHT = 2.0
-_TURN_WEIGHT = 1.0
-_STEADY = radians(3.0)  # a pose of less spread gains little from being averaged
-_NUDGES = (
-    0.03
-    * np.array([(1, 1, 1, 1), (-1, 1, -1, -1), (1, -1, -1, 1), (-1, -1, 1, -1)])
-    * (1, 1, 1.5, 1.5)
-)
+_SURE = 0.97  # a reading of this face score stands
+# Other starts are the first one shifted, grown and turned as by `corrected`.
+_FAR = [(0.0, 0.0, 0.0, radians(turn)) for turn in (-60, 60, -120, 120, 180)]
+_FAR += [(0.0, 0.0, growth, 0.0) for growth in (-0.3, 0.3)]
+_NEAR = [(dx, dy, 0.0, 0.0) for dx, dy in ((-0.2, 0), (0.2, 0), (0, -0.2), (0, 0.2))]
+_NEAR += [(0.0, 0.0, 0.0, radians(turn)) for turn in (-30, 30)]
+_PURSUED = 3  # of a set of starts go on after the first stage
+_PROMISING = 0.15  # a face score that is worth the near starts
+_SPREAD_WEIGHT = 3.0
+_UPRIGHT_ODDS = 3.0  # in the log, against a face that is turned by a radian or more
+_STEADY = radians(3.5)  # a pose of less spread gains little from being averaged
+_NUDGES = [(0.03 * x, 0.03 * y, 0.045 * x * y, 0.045 * x) for x in (-1, 1) for y in (-1, 1)]
 
 
 def search(
     model: GllimModel, frame: Frame, starts: Sequence[Window], passes: int, tolerance: float
 ) -> list[Measurement]:
-    """Algorithm 1 from each start. Where it ends in doubt, also from other turns and sizes."""
+    """Algorithm 1 from each start. Where it ends in doubt, also from other starts around it."""
+
+    def best(found: Measurement, start: Window, changes: Sequence[Sequence[float]]) -> Measurement:
+        others = [corrected(start, *change) for change in changes]
+        tries = model.correct(frame, others, passes, tolerance, _PURSUED)
+        return max([found, *tries], key=lambda each: _merit(model, each, start.angle))
+
     results = []
     for start, found in zip(starts, model.correct(frame, starts, passes, tolerance), strict=True):
         if found.face_score < _SURE:
-            others = [corrected(start, 0, 0, growth, turn) for growth, turn in _OTHER_STARTS]
-            tries = [found, *model.correct(frame, others, passes, tolerance, _PURSUED)]
-            found = max(tries, key=lambda each: _merit(model, each, start))
-        if found.face_score > model.least_score and _spread(model, found) > _STEADY:
+            found = best(found, start, _FAR)
+        if _PROMISING < found.face_score < _SURE:
+            found = best(found, start, _NEAR)
+        if _PROMISING < found.face_score and _spread(model, found) > _STEADY:
             found = _averaged(model, frame, found)
         results.append(found)
     return results
@@ -47,18 +53,17 @@ def _spread(model: GllimModel, found: Measurement) -> float:
     return float(max(sum(variances), 1e-9) ** 0.5)
 
 
-def _merit(model: GllimModel, found: Measurement, start: Window) -> float:
+def _merit(model: GllimModel, found: Measurement, upright: float) -> float:
     """In log-odds. Of two readings, the more definite and the more upright is likelier right."""
-    score = min(max(found.face_score, 1e-9), 0.999)
-    turn = abs(wrap(found.window.angle - start.angle))
-    return (
-        log(score / (1 - score)) - _SPREAD_WEIGHT * log(_spread(model, found)) - _TURN_WEIGHT * turn
-    )
+    score = min(max(found.face_score, 1e-9), 0.9999)
+    turn = min(abs(wrap(found.window.angle - upright)), 1.0)
+    vagueness = log(_spread(model, found))
+    return log(score / (1 - score)) - _SPREAD_WEIGHT * vagueness - _UPRIGHT_ODDS * turn
 
 
 def _averaged(model: GllimModel, frame: Frame, found: Measurement) -> Measurement:
     """The mean of the last stage's readings of windows close around this one."""
-    nudged = [corrected(found.window, *nudge) for nudge in _NUDGES.tolist()]
+    nudged = [corrected(found.window, *nudge) for nudge in _NUDGES]
     readings = [found, *model.read(frame, nudged)]
     angle = found.window.angle
     rows = [

@@ -5,8 +5,6 @@ Binning and pooling are both matrix products, which NumPy does far faster than i
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from math import cos, hypot, sin
 
 import cv2
 import numpy as np
@@ -15,7 +13,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.features.batches import in_batches
 from headpose_ros.features.frame import Frame
-from headpose_ros.features.patch import cut_patches
+from headpose_ros.features.patch import cells_inside, cut_patches
 from headpose_ros.geometry.boxes import Window
 
 _BATCH = 4  # patches at a time, so that the work stays in the processor's cache
@@ -56,7 +54,7 @@ class HogSettings:
             and self.normalisation in ("blocks", "local")
             and 0 < self.noise_floor < 256
             and 0 < self.gamma <= 1
-            and not (self.blanks_outside and self.normalisation == "blocks")
+            and (not self.blanks_outside or (self.normalisation, len(self.grids)) == ("local", 1))
         ):
             raise InputError(f"unusable HOG settings: {self}")
 
@@ -94,28 +92,10 @@ class Hog:
         features = self(cut_patches(frame, windows, settings.size, margin, settings.gamma))
         if settings.blanks_outside:
             for row, window in enumerate(windows):
-                self._blank_outside(features[row], frame, window, margin)
+                shares = cells_inside(frame, window, settings.grids[0], margin)
+                if shares is not None:
+                    features[row].reshape(-1, len(shares))[:] *= shares
         return features
-
-    def _blank_outside(self, features: Array, frame: Frame, window: Window, margin: float) -> None:
-        x, y, width, height, angle = window
-        width, height = width * margin, height * margin
-        if min(x, y, frame.width - x, frame.height - y) > hypot(width, height) / 2:
-            return
-        c, s = cos(angle), sin(angle)
-        to_image = [(c * width, s * height, x), (-s * width, c * height, y)]
-        xs, ys = np.array(to_image, np.float32) @ self._places
-        inside = np.minimum(np.minimum(xs, frame.width - xs), np.minimum(ys, frame.height - ys))
-        features *= np.clip(inside * (self.settings.grids[0] / width) + 0.5, 0, 1)
-
-    @cached_property
-    def _places(self) -> Array:
-        """(3, D): each feature's cell, in sides to the right of and below the centre, and a 1."""
-        bins, parts = self.settings.signed_bins + self.settings.unsigned_bins, []
-        for cells in self.settings.grids:
-            _, down, across = (np.indices((bins, cells, cells)).reshape(3, -1) + 0.5) / cells - 0.5
-            parts.append([across, down, np.ones(len(down))])
-        return np.hstack(parts).astype(np.float32)
 
     def mirror_order(self) -> Array:
         """The order of the features that describes a patch's mirror image.

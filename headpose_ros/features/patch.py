@@ -29,6 +29,28 @@ def cut_patches(
     return patches
 
 
+def cells_inside(frame: Frame, window: Window, cells: int, margin: float) -> "Array | None":
+    """How much of each of a patch's cells × cells lies in the image, by rows; None if all does."""
+    x, y, width, height, angle = window
+    width, height, c, s = width * margin, height * margin, cos(angle), sin(angle)
+    across, down = (c * width, s * height), (-s * width, c * height)
+    if 2 * min(x, frame.width - x) >= abs(across[0]) + abs(across[1]) and 2 * min(
+        y, frame.height - y
+    ) >= abs(down[0]) + abs(down[1]):
+        return None
+    sides = [(*across, x), (-across[0], -across[1], frame.width - x)]
+    sides += [(*down, y), (-down[0], -down[1], frame.height - y)]
+    clearance = (np.array(sides, np.float32) @ _cell_centres(cells)).min(0)
+    return np.clip(clearance * (cells / width) + 0.5, 0, 1)
+
+
+@cache
+def _cell_centres(cells: int) -> Array:
+    """(3, cells²): in sides to the right of and below the patch's centre, and a 1."""
+    down, across = (np.indices((cells, cells)).reshape(2, -1) + 0.5) / cells - 0.5
+    return np.array([across, down, np.ones(len(down))], np.float32)
+
+
 @cache
 def _tone_curve(gamma: float) -> Array:
     return np.round(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8)

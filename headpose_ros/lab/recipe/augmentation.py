@@ -16,7 +16,15 @@ from headpose_ros.lab.recipe.covers import Covers
 from headpose_ros.lab.recipe.faces import SIDE_PX, SIZE, Faces
 
 _GRAIN = 512
-_HARDSHIPS = {"cover": 42, "far": 16, "dark": 11, "shadow": 14, "cut": 14, "motion": 3}
+_HARDSHIPS = {
+    "cover": 42,
+    "far": 16,
+    "dark": 11,
+    "shadow": 14,
+    "cut": 14,
+    "motion": 5,
+    "backlit": 8,
+}
 _HARDSHIPS_AT_ONCE = (0, 1, 1, 2)  # more would leave nothing of the face to learn from
 
 
@@ -44,24 +52,39 @@ class Augmenter:
     def face(self, faces: Faces, index: int) -> Shot:
         """Mirrored or not, at random."""
         random, border = self.random, self._border
-        picture = self._background(self._size)
+        picture, source = self._background(self._size), faces.pictures[index]
+        hardships = self._hardships()
+        if "backlit" in hardships:  # a dim head, flattened by glare, before a pale wall or window
+            glare, contrast = random.uniform(10, 90), random.uniform(0.12, 0.5)
+            source = cv2.copyTo(cv2.convertScaleAbs(source, None, contrast, glare), source)
+            wall = glare + random.uniform(30, 150)
+            picture = cv2.convertScaleAbs(picture, None, random.uniform(0.05, 0.6), wall)
         middle = picture[border : border + SIZE, border : border + SIZE]
-        middle[:] = self._pasted(faces.pictures[index], faces.extents[index].tolist(), middle)
+        middle[:] = self._pasted(source, faces.extents[index].tolist(), middle)
         x, y, side = faces.boxes[index].tolist()
         down, across, twist = faces.poses[index].tolist()
         x, y = x + border, y + border
         if random.random() < 0.5:
             picture, x, across, twist = cv2.flip(picture, 1), self._size - x, -across, -twist
         head = Window(x, y, side, side, twist)
-        hardships = self._hardships()
         for _ in range(hardships.count("cover")):
             self._covers.draw(picture, (down, across, twist), head)
         return Shot(*self._photographed(picture, head, hardships), (down, across))
 
+    def scene(self, count: int) -> tuple[ArrayFrame, list[Window]]:
+        """A whole scene as it is, with windows all over it."""
+        random, windows = self.random, []
+        frame = ArrayFrame(random.choice(self._scenes))
+        for _ in range(count):
+            x, y = random.uniform(0, frame.width), random.uniform(0, frame.height)
+            side = 20 * 2 ** random.uniform(0, 3)
+            windows.append(Window(x, y, side, side, random.gauss(0, 1.2)))
+        return frame, windows
+
     def no_face(self) -> tuple[ArrayFrame, Window]:
-        """A scene or a hand, and a window of a face's size in its middle."""
+        """A part of a scene or a hand, treated as faces are, and a window on its middle."""
         picture, random, middle = self._background(self._size), self.random, self._size / 2
-        if random.random() < 0.15:
+        if random.random() < 0.3:
             grey = random.uniform(40, 230)
             for _ in range(random.randint(1, 2)):
                 x, y = random.gauss(middle, 12), random.gauss(middle, 12)
@@ -76,7 +99,7 @@ class Augmenter:
     def _background(self, size: int) -> Array:
         random = self.random
         scene = random.choice(self._scenes)
-        side = min(int(size * 2 ** random.uniform(-1.7, 1.2)), *scene.shape)
+        side = min(int(size * 2 ** random.uniform(-1.2, 1.5)), *scene.shape)
         top, left = (random.randint(0, limit - side) for limit in scene.shape)
         return cv2.resize(scene[top : top + side, left : left + side], (size, size))
 
@@ -110,7 +133,7 @@ class Augmenter:
                 [0, tall, (top + bottom - tall * SIZE) / 2],
             ]
         )
-        kept = cv2.warpAffine(random.choice(self._cutouts), place, (SIZE, SIZE), flags=0)
+        kept = cv2.warpAffine(random.choice(self._cutouts), place, (SIZE, SIZE))
         return cv2.blendLinear(picture, background, kept, 1 - kept)
 
     def _photographed(
@@ -122,13 +145,14 @@ class Augmenter:
         light = random.choice(self._shadows if "shadow" in hardships else self._lights)
         picture = cv2.multiply(picture, light, scale=1 / 255)
         if "motion" in hardships:
-            length = random.choice((3, 5, 7))
+            length = random.choice((3, 5, 7, 11))
             picture = cv2.blur(picture, (length, 1) if random.random() < 0.6 else (1, length))
-        far = "far" in hardships or ("dark" in hardships and random.random() < 0.5)
-        if far:  # down to a box of 18 px
-            size = min(round(size / head.width * 18 * 2 ** random.uniform(0, 1.9)), size)
+        dim = "dark" in hardships or "backlit" in hardships
+        far = "far" in hardships or (dim and random.random() < 0.6)
+        if far:  # down to a box of 16 px, through a sharp or a soft lens
+            size = min(round(size / head.width * 16 * 2 ** random.uniform(0, 2)), size)
             scale = size / self._size
-            blurred = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.25, 0.5) / scale)
+            blurred = cv2.GaussianBlur(picture, (0, 0), (0.25 + random.random() ** 3) / scale)
             picture = cv2.resize(blurred, (size, size))
             side = head.width * scale
             head = Window(head.x * scale, head.y * scale, side, side, head.angle)
@@ -152,7 +176,7 @@ class Augmenter:
         """A side of the image may `cut` the face. Now and then all four come close to it."""
         random = self.random
         tight = random.random() < 0.06
-        reaches = [random.uniform(0.45, 0.75) if tight else 9.0 for _ in range(4)]
+        reaches = [random.uniform(0.33, 0.7) if tight else 9.0 for _ in range(4)]
         if cut:
             reaches[random.choice((0, 2, 0, 2, 1, 3))] = random.uniform(-0.05, 0.45)
         left, top, right, bottom = (

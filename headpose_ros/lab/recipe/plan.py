@@ -14,6 +14,7 @@ _COARSE = StagePlan(
     error=Misplacement(0.12, 0.19, 0.36, 0.28),
     samples=1_400_000,
     box_weight=2.0,
+    windows=4,
     border=28,
     axes=700,
     rank=160,

@@ -17,7 +17,7 @@ from headpose_ros.lab.recipe.faces import Faces
 
 BACK_OF_HEAD = radians(112)
 """From this swing on, a head shows no face."""
-_CANDIDATES = 3  # wrong windows that are tried, for each one that is kept
+_CANDIDATES = 2  # wrong windows that are tried, for each one that is kept
 _NO_FACE: tuple[float, ...] = (nan,) * 6
 
 Batch = tuple[Frame, list[Window], list[tuple[float, ...]]]
@@ -80,7 +80,9 @@ class Sampler:
         random = self._augmenter.random
         while True:
             draw, shot = random.random(), None
-            if draw < 0.6 * others:
+            if draw < 0.5 * others:
+                frame, windows = self._augmenter.scene((4 if earlier else 1) * count)
+            elif draw < 0.7 * others:
                 frame, middle = self._augmenter.no_face()
                 windows = [_ANYWHERE.apply(middle, random) for _ in range(_CANDIDATES * count)]
             else:
@@ -92,7 +94,7 @@ class Sampler:
                     continue
                 place = _astray if hypot(*swing) < BACK_OF_HEAD else _ANYWHERE.apply
                 windows = [place(head, random) for _ in range(_CANDIDATES * count)]
-            if earlier and random.random() < 0.7:
+            if earlier and random.random() < 0.85:
                 windows = _most_like_faces(earlier, frame, windows, count)
             windows = windows[:count]
             yield frame, windows, [_if_on_face(shot, window) for window in windows]
@@ -112,7 +114,7 @@ def _most_like_faces(
 ) -> list[Window]:
     for stage in range(len(model.stages)):
         found = sorted(model.read(frame, windows, stage), key=lambda each: -each.face_score)
-        windows = [each.window for each in found[:count]]
+        windows = [each.window for each in found[: max(count, len(found) // 2)]]
     return windows
 
 

@@ -44,6 +44,8 @@ class StagePlan:
     dropout: float = 0.08
     focus: float = 0.0
     """A sample weighs as its predicted spread to the power of minus this: easy ones teach more."""
+    windows: int = 3
+    """On each augmented picture, which costs as much as several of them."""
     border: int = 0
     """Pixels of scene around each face's picture, for a stage whose windows reach beyond it."""
 

@@ -88,7 +88,7 @@ class Recipe:
             if not path.exists():
                 earlier = GllimModel(stages) if stages else None
                 batches = self._sampler(scouting, index, stage.border).batches(
-                    stage.error, self.plan.no_face_share, earlier, clipped=not stages
+                    stage.error, self.plan.no_face_share, earlier, stage.windows, clipped=not stages
                 )
                 _log.info("drawing samples for %s %d", "scout" if scouting else "stage", index + 1)
                 samples = collect(stage, batches)
