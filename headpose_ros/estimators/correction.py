@@ -84,7 +84,8 @@ class GllimModel:
     corrected box gets that shape. With None, the patch is stretched over the box as it is.
     `iterations` is the default limit on passes. The corrected window is `side_m` wide on an
     average adult, whose sellion lies at `sellion_m` from its centre, in the face's frame.
-    `label_sigma` widens each pose response by the error of the labels that it learnt from.
+    `label_sigma` widens each pose response by the error of the labels that it learnt from, and
+    `label_sigma_slope` by that much more for each radian of swing, in quadrature.
     With a `least_score` above 0, every stage scores faces well enough to steer the search: a
     window that scores less is given up, and a doubtful one is tried at other turns and sizes.
     """
@@ -96,9 +97,11 @@ class GllimModel:
     side_m: float = 0.16
     sellion_m: Vector = (0.032, 0.0, 0.035)
     label_sigma: Vector = (0.0, 0.0, 0.0)
+    label_sigma_slope: Vector = (0.0, 0.0, 0.0)
     least_score: float = 0.0
 
     def __post_init__(self) -> None:
+        vectors = (self.sellion_m, self.label_sigma, self.label_sigma_slope)
         if not (
             self.stages
             and self.response in ("swing", "angles")
@@ -106,13 +109,19 @@ class GllimModel:
             and self.iterations in range(MAX_ITERATIONS + 1)
             and 0 < self.side_m < 10
             and 0 <= self.least_score < 1
-            and all(len(v) == 3 and hypot(*v) < 10 for v in (self.sellion_m, self.label_sigma))
+            and all(len(v) == 3 and hypot(*v) < 10 for v in vectors)
         ):
             raise ValueError(f"unusable settings of a GLLiM model: {self._settings()}")
 
     @cached_property
     def scores_faces(self) -> bool:
         return len(self.stages[-1].mapping.bias) - 1 == SELF_ASSESSING
+
+    def label_variances(self, pose: Sequence[float]) -> list[float]:
+        """The part of a pose's variances that stays the same from one reading to the next."""
+        swing = pose[0] ** 2 + pose[1] ** 2
+        parts = zip(self.label_sigma, self.label_sigma_slope, strict=True)
+        return [sigma * sigma + slope * slope * swing for sigma, slope in parts]
 
     def window(self, box: Sequence[float]) -> Window:
         """The first window of a box whose sides are positive."""
@@ -155,8 +164,8 @@ class GllimModel:
             for row, spread in zip(covariance, spreads, strict=True):
                 for axis in range(3):
                     row[axis] *= spread * spreads[axis]
-        for axis, sigma in enumerate(self.label_sigma):
-            covariance[axis][axis] += sigma * sigma
+        for axis, variance in enumerate(self.label_variances(pose)):
+            covariance[axis][axis] += variance
         return Measurement(moved, pose, covariance, face_score, shift, features)
 
     def correct(

@@ -1,7 +1,7 @@
 """From a fresh box to the face in it, at any turn. Only a doubtful face pays for more passes."""
 
 from collections.abc import Sequence
-from math import log, radians
+from math import log, radians, sqrt
 
 import numpy as np
 
@@ -49,8 +49,8 @@ def search(
 
 def _spread(model: GllimModel, found: Measurement) -> float:
     """The pose's standard deviation in radians, without the part that all its labels had."""
-    variances = (found.covariance[i][i] - sigma**2 for i, sigma in enumerate(model.label_sigma))
-    return float(max(sum(variances), 1e-9) ** 0.5)
+    total = sum(found.covariance[axis][axis] for axis in range(3))
+    return sqrt(max(total - sum(model.label_variances(found.pose)), 1e-9))
 
 
 def _merit(model: GllimModel, found: Measurement, upright: float) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from headpose_ros.arrays import Array, softmax
 from headpose_ros.estimators.model_file import read_model, write_model
 from headpose_ros.features.frame import Frame
-from headpose_ros.features.patch import cells_inside, cut_patches
+from headpose_ros.features.patch import cut_patches
 from headpose_ros.features.steerable import Steerable, SteerableSettings
 from headpose_ros.files import PathLike
 from headpose_ros.geometry.boxes import Window
@@ -56,19 +56,13 @@ class Templates:
         self._weights = 1 / (self.variances * np.float32(self.variances.shape[1]))
         self._clip = np.minimum if robust else np.maximum
 
-    def distances(self, features: Array, shown: "Array | None" = None) -> Array:
-        """(N, K): the mean over the axes of the thresholded, squared, normalised difference.
-
-        `shown` (D) weighs the difference in each feature: 0 for one that could not be seen.
-        """
-        centres = self._centres
-        if shown is not None:
-            features, centres = features * shown, self._project(self.means * shown)
+    def distances(self, features: Array) -> Array:
+        """(N, K): the mean over the axes of the thresholded, squared, normalised difference."""
         points = self._project(features)[:, None]
         distances = np.empty((len(points), len(self._centres)), np.float32)
         step = max(1, _BLOCK // self._centres.size)
         for start in range(0, len(points), step):
-            squares = points[start : start + step] - centres
+            squares = points[start : start + step] - self._centres
             squares *= squares
             self._clip(squares, self._bounds, out=squares)
             np.einsum("nkd,kd->nk", squares, self._weights, out=distances[start : start + step])
@@ -133,18 +127,13 @@ class SflpfModel:
     def probabilities(self, frame: Frame, windows: Sequence[Window]) -> Array:
         """(N, K), for the faces in these windows."""
         settings = self.steerable.settings
-        patches = cut_patches(frame, windows, settings.size, self.margin, settings.gamma)
-        probabilities = self.classify(patches)
-        for row, window in enumerate(windows if settings.skips_outside else ()):
-            shares = cells_inside(frame, window, settings.cells, self.margin)
-            if shares is not None:
-                shown = np.resize(shares, settings.dimension)
-                probabilities[row] = self.classify(patches[row : row + 1], shown)
-        return probabilities
+        return self.classify(
+            cut_patches(frame, windows, settings.size, self.margin, settings.gamma)
+        )
 
-    def classify(self, patches: Array, shown: "Array | None" = None) -> Array:
+    def classify(self, patches: Array) -> Array:
         """(N, K), for patches that were cut with this model's size and margin."""
-        costs = self.templates.distances(self.steerable(patches), shown) * self.rates
+        costs = self.templates.distances(self.steerable(patches)) * self.rates
         costs += self.log_normalisers
         return softmax(-costs)
 

@@ -22,10 +22,8 @@ class SteerableSettings:
 
     With `cells` at 0 the features are the responses themselves. Otherwise the positive and the
     negative part of each are averaged over a grid of that many cells a side, and a feature is the
-    root of a cell's share of the contrast around it.
-
-    Two settings apply to windows in an image: grey levels are raised to the power `gamma`, and
-    with `skips_outside`, cells beyond the image take no part in a comparison.
+    root of a cell's share of the contrast around it. Grey levels are raised to the power `gamma`
+    as a patch is cut.
     """
 
     size: int = 40
@@ -34,7 +32,6 @@ class SteerableSettings:
     orientations_deg: tuple[float, ...] = (0.0, 60.0, 120.0)
     cells: int = 8
     gamma: float = 1.0
-    skips_outside: bool = False
 
     def __post_init__(self) -> None:
         if not (
@@ -45,7 +42,6 @@ class SteerableSettings:
             and 0.1 <= self.smoothing <= 8
             and 0.1 <= self.scale <= 8
             and 0 < self.gamma <= 1
-            and (self.cells or not self.skips_outside)
             and 1 <= len(self.orientations_deg) <= 12
             and all(abs(angle) <= 360 for angle in self.orientations_deg)
         ):

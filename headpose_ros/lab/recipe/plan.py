@@ -12,32 +12,34 @@ _COARSE = StagePlan(
     _SMALL_HOG,
     margin=1.55,
     error=Misplacement(0.12, 0.19, 0.36, 0.28),
-    samples=1_400_000,
+    samples=2_000_000,
     box_weight=2.0,
+    axes=700,
+    rank=192,
+    components=112,
+    epochs=7,
     windows=4,
     border=28,
-    axes=700,
-    rank=160,
-    components=80,
 )
 _MIDDLE = replace(
     _COARSE,
     margin=1.25,
-    error=Misplacement(0.055, 0.08, 0.11, 0.5),
-    samples=1_000_000,
+    error=Misplacement(0.06, 0.085, 0.12, 0.5),
+    samples=1_200_000,
+    rank=160,
+    components=96,
     border=0,
-    rank=128,
-    components=64,
 )
 _FINE = StagePlan(
-    replace(_SMALL_HOG, size=64, grids=(16,)),
+    replace(_SMALL_HOG, size=56, grids=(14,)),
     margin=1.15,
-    error=Misplacement(0.022, 0.03, 0.045, 0.65),
+    error=Misplacement(0.022, 0.035, 0.045, 0.65),
     samples=3_000_000,
     box_weight=1.0,
-    axes=1000,
-    rank=144,
-    components=72,
+    axes=900,
+    rank=176,
+    components=112,
+    epochs=7,
     focus=0.8,
 )
 
@@ -48,12 +50,12 @@ class Plan:
 
     stages: tuple[StagePlan, ...] = (_COARSE, _MIDDLE, _FINE)
     scout_stages: tuple[StagePlan, ...] = (
-        replace(_MIDDLE, error=Misplacement(0.08, 0.12, 0.2, 0.3), samples=200_000),
-        replace(_FINE, error=Misplacement(0.03, 0.04, 0.06, 0.6), samples=500_000),
+        replace(_MIDDLE, error=Misplacement(0.08, 0.12, 0.2, 0.3), samples=200_000, components=48),
+        replace(_FINE, error=Misplacement(0.03, 0.04, 0.06, 0.6), samples=600_000, components=64),
     )
     renders_a_photograph: float = 1.2
     """How often a render is drawn, for each time that a photograph is."""
-    no_face_share: float = 0.15
+    no_face_share: float = 0.22
 
 
 ITERATIONS = 5
@@ -61,6 +63,8 @@ LEAST_SCORE = 0.02
 FALSE_PASSES = 0.005
 """The share of boxes on held-out scenes that may score above a half, after the whole search."""
 
-SFLPF = replace(DEFAULT, margin=1.2, features=replace(DEFAULT.features, cells=10))
+SFLPF = replace(
+    DEFAULT, margin=1.2, axes=48, features=replace(DEFAULT.features, size=48, cells=12, gamma=0.5)
+)
 SFLPF_ERROR = Misplacement(0.012, 0.018, 0.03, 0.4)
 SFLPF_SAMPLES = 200_000

@@ -174,7 +174,7 @@ def _loss(responses: Array, scale: Array, covariances: Array, plan: StagePlan) -
             [
                 (parts / lengths).reshape(errors.shape) * weights * scale * emphasis[:, None],
                 0.01 * surprise * is_face[:, None],
-                0.1 * _ODDS_UNIT * (expit(_ODDS_UNIT * mean[:, 9]) - is_face),
+                0.2 * _ODDS_UNIT * (expit(_ODDS_UNIT * mean[:, 9]) - is_face),
             ]
         )
 

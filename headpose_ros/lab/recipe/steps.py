@@ -18,7 +18,7 @@ from headpose_ros.lab.recipe import audit, plan
 from headpose_ros.lab.recipe.augmentation import Augmenter
 from headpose_ros.lab.recipe.faces import SIDE_M, Faces
 from headpose_ros.lab.recipe.material import Material
-from headpose_ros.lab.recipe.samples import Sampler, balanced
+from headpose_ros.lab.recipe.samples import BACK_OF_HEAD, Sampler, balanced
 from headpose_ros.lab.recipe.self_training import relabelled
 from headpose_ros.lab.recipe.stages import collect, fit_stage, with_midpoint
 from headpose_ros.training.sflpf import fit_sflpf
@@ -41,6 +41,7 @@ class Recipe:
             side_m=SIDE_M,
             sellion_m=(x, y, z),
             label_sigma=self.material.bias.sigma,
+            label_sigma_slope=self.material.bias.sigma_slope,
         )
         model = replace(em_only, stages=stages, least_score=plan.LEAST_SCORE)
         scores = audit.scores_of_scenes(model, self._held_out_scenes[::2], self.material.seed)
@@ -49,10 +50,11 @@ class Recipe:
     def sflpf(self) -> SflpfModel:
         _log.info("fitting SFLPF")
         settings, patches, swings = plan.SFLPF, [], []
+        size, gamma = settings.features.size, settings.features.gamma
         batches = self._sampler(False, len(self.plan.stages)).batches(plan.SFLPF_ERROR, 0, count=1)
         faces = (batch for batch in batches if np.isfinite(batch[2][0][0]))
         for frame, windows, (responses,) in islice(faces, plan.SFLPF_SAMPLES):
-            patches.append(cut_patches(frame, windows, settings.features.size, settings.margin))
+            patches.append(cut_patches(frame, windows, size, settings.margin, gamma))
             swings.append(responses[:2])
         classes, poses = discrete_poses(np.array(swings))
         return fit_sflpf(
@@ -70,6 +72,7 @@ class Recipe:
             "boxes_on_scenes": len(others),
             "boxes_on_scenes_passing": float(np.mean(others >= 0.5)),
             "label_sigma_deg": np.degrees(model.label_sigma).tolist(),
+            "label_sigma_slope": model.label_sigma_slope,
         }
 
     def stage_file(self, index: int, scouting: bool) -> Path:
@@ -87,8 +90,9 @@ class Recipe:
             path = self.stage_file(index, scouting)
             if not path.exists():
                 earlier = GllimModel(stages) if stages else None
+                others = self.plan.no_face_share / (3 if scouting else 1)
                 batches = self._sampler(scouting, index, stage.border).batches(
-                    stage.error, self.plan.no_face_share, earlier, stage.windows, clipped=not stages
+                    stage.error, others, earlier, stage.windows, clipped=not stages
                 )
                 _log.info("drawing samples for %s %d", "scout" if scouting else "stage", index + 1)
                 samples = collect(stage, batches)
@@ -115,8 +119,9 @@ class Recipe:
         photos = relabelled(GllimModel(stages, iterations=4), photos, material.seed)
         ages = np.concatenate([album.groups()["age"] for album in material.training])
         known, renders = np.isfinite(photos.poses[:, 0]), material.renders()
-        evenly = np.full(len(renders), self.plan.renders_a_photograph / len(renders))
-        chances = np.append(balanced(photos.poses[known], ages[known]), evenly)
+        from_behind = np.hypot(*renders.poses[:, :2].T) >= BACK_OF_HEAD  # no photograph shows these
+        of_renders = (1 + from_behind) * self.plan.renders_a_photograph / len(renders)
+        chances = np.append(balanced(photos.poses[known], ages[known]), of_renders)
         return Faces.join([photos[known], renders]), chances
 
     @cached_property

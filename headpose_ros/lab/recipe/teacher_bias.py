@@ -7,6 +7,7 @@ a head as turned less than it is, and as smaller, the further it turns.
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import nnls
 from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
@@ -41,9 +42,12 @@ class TeacherBias:
             rcond=None,
         )[0]
         left = misses[:, :3] - _terms(poses) @ self._coefficients[:, :3]
-        down, across, twist = np.sqrt(np.mean(np.square(left), 0)).tolist()
-        self.sigma: Vector = (down, across, twist)
-        """How far its labels still are from the truth. A model that learns them cannot know it."""
+        terms = np.column_stack([np.ones(len(poses)), np.square(poses[:, :2]).sum(1)])
+        parts = np.sqrt([nnls(terms, np.square(axis))[0] for axis in left.T]).T.tolist()
+        self.sigma: Vector = tuple(parts[0])
+        """How far its labels of frontal faces still are from the truth. A model cannot know it."""
+        self.sigma_slope: Vector = tuple(parts[1])
+        """What each radian of swing adds to that, in quadrature."""
 
     def tilted(self, renders: Faces) -> Faces:
         """Renders, labelled from the teacher's zero."""
