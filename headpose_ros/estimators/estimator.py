@@ -54,6 +54,7 @@ class Estimator:
             labels = Grid(models.sflpf.directions_deg())
         aspect = gllim.box_aspect if self.corrects else None
         self.conventions = Conventions(labels, aspect, FaceSize(gllim.side_m), gllim.sellion_m)
+        self.label_variances = gllim.label_variances
         self.label_sigma = gllim.label_sigma
         """The part of a pose's standard deviation that stays the same from frame to frame."""
 

@@ -41,7 +41,7 @@ def search(
             found = best(found, start, _FAR)
         if _PROMISING < found.face_score < _SURE:
             found = best(found, start, _NEAR)
-        if _PROMISING < found.face_score and _spread(model, found) > _STEADY:
+        if found.face_score > _PROMISING and _spread(model, found) > _STEADY:
             found = _averaged(model, frame, found)
         results.append(found)
     return results

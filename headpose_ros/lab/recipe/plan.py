@@ -33,7 +33,7 @@ _MIDDLE = replace(
 _FINE = StagePlan(
     replace(_SMALL_HOG, size=56, grids=(14,)),
     margin=1.15,
-    error=Misplacement(0.022, 0.035, 0.045, 0.65),
+    error=Misplacement(0.022, 0.048, 0.045, 0.65),
     samples=3_000_000,
     box_weight=1.0,
     axes=900,
