@@ -10,14 +10,14 @@ from headpose_ros.pipeline.targets import parse_targets
 class PipelineOptions(Options):
     detections: str = option(
         "auto",
-        "Where boxes come from. auto: built in, unless a detection came within the last second.",
+        "Where boxes come from. auto: built in, unless useful detections are arriving.",
         choices=("auto", "topic", "builtin", "skin"),
     )
     detector_model: str = option(
         "", "YuNet's ONNX file; empty for HEADPOSE_DETECTOR_MODEL, then the fetched copy."
     )
     detection_classes: tuple[str, ...] = option(
-        (), "The class ids that are faces; empty takes every class."
+        (), "The class ids of faces or people; empty takes every class."
     )
     detection_min_score: float = option(
         0.0, "Incoming detections with a lower score are ignored.", limits=(0.0, 1.0)
