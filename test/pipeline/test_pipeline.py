@@ -12,6 +12,7 @@ from headpose_ros import Camera
 from headpose_ros.errors import InputError, ModelError
 from headpose_ros.features.frame import ArrayFrame
 from headpose_ros.geometry.rotations import IDENTITY, angle_between, multiply
+from headpose_ros.lab.bench.tracking.gestures import turned
 from headpose_ros.pipeline.drawing import draw
 from headpose_ros.pipeline.pipeline import Pipeline
 from headpose_ros.pipeline.primary import SteadyChoice, remoteness
@@ -206,6 +207,15 @@ def test_events_and_calibration_pass_through():
     assert pipeline.calibrate() == results[-1].primary.id
     closing = [event.kind for event in pipeline.finish() if event.id == "f1"]
     assert closing == ["look_ended:robot", "left"]
+
+
+def test_a_nod_is_one_event_and_stays_in_the_overlay_for_half_a_second():
+    pipeline, results = pipeline_with(), []
+    swings = 10 * np.sin(np.linspace(0, 2 * np.pi, 30)) ** 2
+    for frame, pitch in enumerate([*[0] * 30, *swings, *[0] * 45]):
+        results += play(pipeline, [frame], *scene((turned(PORTRAIT, 0, radians(pitch)), 320, 240)))
+    assert [event.kind for result in results for event in result.events].count("nod") == 1
+    assert sum(result.gestures == {"f1": "nod"} for result in results) in (15, 16)
 
 
 @pytest.mark.parametrize(("keep", "expected"), [(False, "cam1"), (True, "anna")])
