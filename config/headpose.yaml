@@ -20,12 +20,12 @@
     label_set: "directions"
     # The yaw and pitch at which a face is no longer frontal. (1 to 89)
     label_threshold_deg: 20.0
-    # Where boxes come from. auto: built in, unless a detection came within the last second. (auto,
-    # topic, builtin, skin)
+    # Where boxes come from. auto: built in, unless useful detections are arriving. (auto, topic,
+    # builtin, skin)
     detections: "auto"
     # YuNet's ONNX file; empty for HEADPOSE_DETECTOR_MODEL, then the fetched copy.
     detector_model: ""
-    # The class ids that are faces; empty takes every class.
+    # The class ids of faces or people; empty takes every class.
     detection_classes: [""]
     # Incoming detections with a lower score are ignored. (0 to 1)
     detection_min_score: 0.0
