@@ -14,9 +14,10 @@ from headpose_ros.attention.scene import Scene
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.geometry.rotations import Quaternion
+from headpose_ros.tracking.clock import MOMENT_S
 
 # Looks cost more than anything else here, and those of a resting head hardly change.
-_PERIOD_S, _RESTING_PERIODS = 0.09, 4
+_RESTING_PERIODS = 4
 _RESTING_TURN, _RESTING_CHANGE = radians(3), 0.05
 
 
@@ -89,7 +90,7 @@ class Observer:
         scene, behaviours = observation
         events = self._meet(seen, known)
         people = self._in_view.values()
-        period = min(_PERIOD_S, scene.options.attention_dwell_s / 3)
+        period = min(MOMENT_S, scene.options.attention_dwell_s / 3)
         if now - self._looked_at >= period or not all(each.look in scene for each in people):
             self._update_looks(scene, now)
         for person in people:

@@ -12,13 +12,13 @@ import cv2
 from headpose_ros.arrays import Array
 from headpose_ros.estimators.correction import DEFAULT_TOLERANCE
 from headpose_ros.estimators.measurement import Measurement
+from headpose_ros.tracking.clock import MOMENT_S, UNBROKEN_S
 
 # On Pointing'04, about one stranger in a hundred reaches this bar. Several views are tried.
 _BAR, _BAR_SLOPE, _LOWEST_BAR = 0.78, 0.62, 0.35
 _CLEAN_STEADINESS = 0.92  # the correlation of consecutive images of a sharp, well-lit face
 _TURN_OF_SHIFT = 5.0  # a window that is off by a tenth of its side is like a turn of 0.5 rad
 _POSE_CELL = radians(12)
-_STUDY_PERIOD_S, _UNBROKEN_S = 0.09, 0.21
 _TURN_RATE = radians(100)
 
 
@@ -59,7 +59,7 @@ class Appearance:
     def remember(self, found: Measurement, now: float, covered: bool) -> None:
         view, last = _view(found, now), self._last
         self._last = view
-        if now - self._studied_at < _STUDY_PERIOD_S:
+        if now - self._studied_at < MOMENT_S:
             return
         self._studied_at = now
         self._steadiness += 0.4 * (_correlation(view, last) - self._steadiness)
@@ -76,7 +76,7 @@ class Appearance:
         """An unbroken track is excused a turn, a badly placed window, blur and a passing hand."""
         last, step = self._last, view.time - self._last.time
         turn = _turn(view, last)
-        if step > _UNBROKEN_S:
+        if step > UNBROKEN_S:
             return _margin(view, last, turn, self._clarity)
         turn += min(turn, _TURN_RATE * step)
         turn += _TURN_OF_SHIFT * max(last.shift - DEFAULT_TOLERANCE, 0.0)

@@ -6,7 +6,10 @@ from headpose_ros.errors import InputError
 
 MAX_GAP_S = 2.5
 """After a longer gap between images, nobody can say who is who."""
-_DISORDER_S = 0.1  # a stamp that is no further back is out of order, and not a new beginning
+UNBROKEN_S = 0.25
+"""Over a longer step, a face's motion and looks do not carry on from one image to the next."""
+MOMENT_S = 0.09
+"""What is not needed in every image is done this often. Stamps so close may be out of order."""
 
 
 class Clock:
@@ -25,7 +28,7 @@ class Clock:
             raise InputError(f"the image's stamp must be a finite time in seconds, not {stamp_s}")
         last, self._stamp = self._stamp, stamp_s
         step = 0.0 if last is None else stamp_s - last
-        if -max(_DISORDER_S, 1.5 * self.step) < step < 0:
+        if -max(MOMENT_S, 1.5 * self.step) < step < 0:
             step = 0.0
         continuous = 0 <= step <= MAX_GAP_S
         if not continuous:

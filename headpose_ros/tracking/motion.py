@@ -5,8 +5,8 @@ from math import log, sqrt
 
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.rotations import Vector, wrap
+from headpose_ros.tracking.clock import UNBROKEN_S
 
-_FORESIGHT_S = 0.25  # motion does not carry over a longer step between images
 _SURPRISE = 0.12  # of the side: an error of this size is motion, not noise
 _QUICK_S, _STEADY_S, _SLOW_S = 0.06, 0.2, 0.6  # the lags of the filters
 
@@ -26,7 +26,7 @@ class Motion:
         self._path = deque([(now, window)], maxlen=160)
 
     def predict(self, step: float) -> None:
-        if step <= _FORESIGHT_S:
+        if step <= UNBROKEN_S:
             x, y, width, height, angle = self.window
             across, down, _ = self.drift
             self.window = Window(x + across * step, y + down * step, width, height, angle)

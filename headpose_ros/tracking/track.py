@@ -15,6 +15,7 @@ from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Quaternion, Vector
 from headpose_ros.geometry.transform import Transform
 from headpose_ros.tracking.appearance import Appearance
+from headpose_ros.tracking.clock import MOMENT_S, UNBROKEN_S
 from headpose_ros.tracking.depth import Rangefinder
 from headpose_ros.tracking.motion import Motion
 from headpose_ros.tracking.smoothing import LabelFilter, RotationFilter
@@ -25,8 +26,6 @@ MEMORY_S = 5.5
 """How long a lost face keeps its id: five seconds out of sight, and the time to be found again."""
 DENIAL_S = 1.0
 """How long a track outlives a detector's word that nobody is there."""
-_PROBATION_S = 0.25
-_SEARCH_PERIOD_S = 0.1
 _UNSEEN_TURN_RATE = radians(60)  # how fast a coasted pose grows uncertain
 
 
@@ -74,12 +73,12 @@ class Track:
         """Whether to search around it now: at once, and then ever more rarely."""
         if self.seen_at == now or self.state is State.ENDED:
             return False
-        rest = max(_SEARCH_PERIOD_S, (now - self.seen_at) / 3)
+        rest = max(MOMENT_S, (now - self.seen_at) / 3)
         return self.state is State.TRACKED or now - self.searched_at >= rest
 
     def is_proven(self, now: float) -> bool:
         """Whether a tentative track has lasted long enough to be somebody new."""
-        return self.state is State.TENTATIVE and now - self.born_at >= _PROBATION_S
+        return self.state is State.TENTATIVE and now - self.born_at >= UNBROKEN_S
 
     def predict(self, step: float) -> None:
         if self.state is not State.LOST or self.crowded:  # behind another face, it walks on
