@@ -10,7 +10,7 @@ _NOISE_SHARE = 0.5  # of the estimator's standard deviation; the rest persists f
 _LEAST_SHARE = 0.1
 _CALM = 1e-4  # rad²/s: how a resting head wanders
 _AGILITY = 0.5
-_TREND_LAG_S = 0.08
+_TREND_LAG_S, _USUAL_LAG_S = 0.08, 1.0
 
 
 class RotationFilter:
@@ -18,14 +18,16 @@ class RotationFilter:
 
     Its process noise grows with the fourth power of the recent mean innovation. Noise averages out
     of that mean and a turn does not, so the filter is stiff at rest and all but off in a turn.
+    A reading that is suddenly far less certain is of a covered face, and is not taken for a turn.
     """
 
-    __slots__ = ("_trends", "_variances", "pose")
+    __slots__ = ("_trends", "_usual", "_variances", "pose")
 
     def __init__(self, pose: Vector, covariance: list[list[float]]) -> None:
         self.pose = pose
         self._variances = [_NOISE_SHARE**2 * covariance[axis][axis] for axis in range(3)]
         self._trends = [0.0, 0.0, 0.0]
+        self._usual = covariance[0][0] + covariance[1][1]
 
     def update(
         self,
@@ -40,6 +42,9 @@ class RotationFilter:
         `bias` is the standard deviation in `covariance` that is known not to be noise.
         """
         share, recent = (_NOISE_SHARE * smoothing) ** 2, step / (step + _TREND_LAG_S)
+        doubt = covariance[0][0] + covariance[1][1]
+        self._usual += (min(doubt, 4 * self._usual) - self._usual) * step / (step + _USUAL_LAG_S)
+        agility = _AGILITY * min(self._usual / doubt, 1.0) ** 3
         variances, trends = self._variances, self._trends
         a, b, twist = self.pose
         errors = [pose[0] - a, pose[1] - b, wrap(pose[2] - twist)]
@@ -47,7 +52,7 @@ class RotationFilter:
             variance = covariance[axis][axis]
             noise = share * max(variance - bias[axis] ** 2, _LEAST_SHARE * variance) + 1e-12
             trend = trends[axis] = trends[axis] + recent * (error - trends[axis])
-            prior = variances[axis] + _CALM * step + _AGILITY * trend**4 / noise
+            prior = variances[axis] + _CALM * step + agility * trend**4 / noise
             gain = prior / (prior + noise)
             variances[axis], errors[axis] = gain * noise, gain * error
         self.pose = (a + errors[0], b + errors[1], wrap(twist + errors[2]))
