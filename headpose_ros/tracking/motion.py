@@ -1,7 +1,7 @@
 """Where a face is in the image, and where it is going."""
 
 from collections import deque
-from math import log, sqrt
+from math import exp, log, sqrt
 
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.rotations import Vector, wrap
@@ -28,8 +28,12 @@ class Motion:
     def predict(self, step: float) -> None:
         if step <= UNBROKEN_S:
             x, y, width, height, angle = self.window
-            across, down, _ = self.drift
-            self.window = Window(x + across * step, y + down * step, width, height, angle)
+            across, down, growth = self.drift
+            scale = exp(growth * step)
+            self.size *= scale
+            self.window = Window(
+                x + across * step, y + down * step, width * scale, height * scale, angle
+            )
             self._foreseen_s += step
 
     def correct(self, found: Window, now: float, smoothing: float, crowded: bool) -> None:

@@ -39,7 +39,7 @@ class RotationFilter:
     ) -> Vector:
         """Take a measurement `step` seconds after the last. With no `smoothing`, it stands.
 
-        `bias` is the standard deviation in `covariance` that is known not to be noise.
+        `bias` is the variance in `covariance` that is known not to be noise.
         """
         share, recent = (_NOISE_SHARE * smoothing) ** 2, step / (step + _TREND_LAG_S)
         doubt = covariance[0][0] + covariance[1][1]
@@ -50,7 +50,7 @@ class RotationFilter:
         errors = [pose[0] - a, pose[1] - b, wrap(pose[2] - twist)]
         for axis, error in enumerate(errors):
             variance = covariance[axis][axis]
-            noise = share * max(variance - bias[axis] ** 2, _LEAST_SHARE * variance) + 1e-12
+            noise = share * max(variance - bias[axis], _LEAST_SHARE * variance) + 1e-12
             trend = trends[axis] = trends[axis] + recent * (error - trends[axis])
             prior = variances[axis] + _CALM * step + agility * trend**4 / noise
             gain = prior / (prior + noise)

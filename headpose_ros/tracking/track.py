@@ -85,7 +85,7 @@ class Track:
             self.motion.predict(step)
 
     def update(self, found: Measurement, now: float, smoothing: float, bias: Vector) -> None:
-        """`bias` is the part of the pose's standard deviation that is not noise."""
+        """`bias` is the part of the pose's variance that is not noise."""
         step, poses = now - self.seen_at, _poses(found)
         if self.state is State.LOST or len(poses) != len(self._filters):
             self._filters = [RotationFilter(each.pose, each.covariance) for each in poses]
@@ -98,16 +98,20 @@ class Track:
         if self.state is not State.TENTATIVE:
             self.state = State.TRACKED
 
-    def miss(self, now: float, replaced: bool = False) -> None:
-        """It was not found. A face that is `replaced` by another, or barely seen, never coasts."""
+    def miss(self, now: float) -> None:
+        """It was not found. It coasts for no longer than it had been in view."""
         unseen = now - self.seen_at
         if self.state is State.TENTATIVE or unseen > MEMORY_S:
             self.state = State.ENDED
-        elif replaced or unseen > min(COAST_S, self.seen_at - self.born_at):
+        elif unseen > min(COAST_S, self.seen_at - self.born_at):
             self.state = State.LOST
         elif self.state is State.TRACKED:
             self.state = State.COASTING
         self._denied_since = None
+
+    def stop_coasting(self) -> None:
+        if self.state is State.COASTING:
+            self.state = State.LOST
 
     def confirm(self, by_another_detector: bool = False) -> None:
         self._denied_since = None

@@ -75,7 +75,7 @@ class TrackSet:
         new = self._continue(waiting, candidates, finder, now) if candidates else []
         for track in waiting:
             if track.seen_at < now:
-                track.miss(now, replaced=bool(new))
+                track.miss(now)
         self.tracks = [track for track in self.tracks if track.state is not State.ENDED]
         for candidate in new:
             self._start(candidate, finder, now)
@@ -128,9 +128,11 @@ class TrackSet:
             self._name(track, finder)
 
     def _name(self, track: Track, finder: FaceFinder) -> None:
+        for other in self.tracks:  # one face gone as another comes is a cut, and not a blink
+            other.stop_coasting()
         self._count += 1
         track.name(f"{finder.options.prefix}{self._count}", borrowed=False)
 
 
 def _update(track: Track, found: Measurement, finder: FaceFinder, now: float) -> None:
-    track.update(found, now, finder.options.smoothing, finder.estimator.label_sigma)
+    track.update(found, now, finder.options.smoothing, finder.estimator.label_variances(found.pose))
