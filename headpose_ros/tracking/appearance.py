@@ -16,6 +16,7 @@ from headpose_ros.tracking.clock import MOMENT_S, UNBROKEN_S
 
 # On Pointing'04, about one stranger in a hundred reaches this bar. Several views are tried.
 _BAR, _BAR_SLOPE, _LOWEST_BAR = 0.78, 0.62, 0.35
+_EXCUSED_BAR = 0.64  # one stranger in six reaches it
 _CLEAN_STEADINESS = 0.92  # the correlation of consecutive images of a sharp, well-lit face
 _TURN_OF_SHIFT = 5.0  # a window that is off by a tenth of its side is like a turn of 0.5 rad
 _POSE_CELL = radians(12)
@@ -49,12 +50,21 @@ class Appearance:
         """Whether this is the face of the last image. It is quick, and rarely wrong."""
         return self._continuity(_view(found, now)) >= 0
 
-    def likeness(self, found: Measurement, now: float) -> float:
-        """From about -0.5 to 0.5. Below 0, it is likelier to be somebody else."""
+    def likeness(self, found: Measurement, now: float, slipped_away: bool) -> float:
+        """From about -0.5 to 0.5. Below 0, it is likelier to be somebody else.
+
+        Someone who has `slipped_away` in a blur or a turn is probably still there. They need look
+        less like themselves, and not at all in a pose that is new.
+        """
         view = _view(found, now)
-        nearest = sorted(self._views.values(), key=lambda other: _turn(view, other))[:2]
-        margins = [_margin(view, other, _turn(view, other), self._clarity) for other in nearest]
-        return max([self._continuity(view), *margins])
+        margins = [self._continuity(view)]
+        for other in sorted(self._views.values(), key=lambda other: _turn(view, other))[:2]:
+            turn = _turn(view, other)
+            if slipped_away:
+                margins.append(_correlation(view, other) - (_EXCUSED_BAR - _BAR_SLOPE * turn))
+            else:
+                margins.append(_margin(view, other, turn, self._clarity))
+        return max(margins)
 
     def remember(self, found: Measurement, now: float, covered: bool) -> None:
         view, last = _view(found, now), self._last

@@ -125,7 +125,7 @@ def _cost(track: Track, candidate: Candidate, now: float) -> float:
     if not within_reach(track, found.window, now):
         return inf
     distance = hypot(found.window.x - expected.x, found.window.y - expected.y) / expected.width
-    likeness = track.appearance.likeness(found, now)
+    likeness = track.appearance.likeness(found, now, track.has_slipped_away())
     covered = track.crowded and distance < SAME_FACE  # so it need not look as it did
     if likeness < 0 and not covered:
         return inf

@@ -76,6 +76,11 @@ class Track:
         rest = max(MOMENT_S, (now - self.seen_at) / 3)
         return self.state is State.TRACKED or now - self.searched_at >= rest
 
+    def has_slipped_away(self) -> bool:
+        """Whether it was last seen moving fast or fading, and did not just vanish or get hidden."""
+        across, down, _ = self.motion.drift
+        return hypot(across, down) > 1.5 * self.motion.size or self.measured.face_score < 0.9
+
     def is_proven(self, now: float) -> bool:
         """Whether a tentative track has lasted long enough to be somebody new."""
         return self.state is State.TENTATIVE and now - self.born_at >= UNBROKEN_S
