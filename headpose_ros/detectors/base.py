@@ -7,11 +7,12 @@ from typing import Protocol, TypeVar
 import cv2
 
 from headpose_ros.arrays import Array
+from headpose_ros.errors import InputError
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Box, Window
 
 Region = tuple[int, int, int, int]
-"""Left, top, right and bottom, in pixels: a non-empty rectangle inside the frame."""
+"""Left, top, right and bottom, in pixels. What lies outside the frame is left out."""
 Placement = tuple[int, int, float, float]
 """A picture's left and top in the frame, and the width and height of one of its pixels there."""
 
@@ -78,7 +79,9 @@ class Thumbnail:
         pixels: int = _USUAL_PIXELS,
         grey: bool = False,
     ) -> None:
-        left, top, right, bottom = region or (0, 0, frame.width, frame.height)
+        if min_face and not min_face > 0:
+            raise InputError(f"min_face must be a positive number of pixels, not {min_face}")
+        left, top, right, bottom = _inside(frame, region)
         across, down = right - left, bottom - top
         scale = legible / min_face if min_face else sqrt(pixels / (frame.width * frame.height))
         scale = min(scale, 1.0, sqrt(MOST_PIXELS / (across * down)))
@@ -107,6 +110,22 @@ class Thumbnail:
         """The thumbnail's boxes in the frame's pixels."""
         left, top, sx, sy = self._placement
         return [Box(left + x * sx, top + y * sy, w * sx, h * sy) for x, y, w, h in boxes]
+
+
+def _inside(frame: Frame, region: Region | None) -> Region:
+    left, top, right, bottom = map(round, region or (0, 0, frame.width, frame.height))
+    left, top, right, bottom = (
+        max(left, 0),
+        max(top, 0),
+        min(right, frame.width),
+        min(bottom, frame.height),
+    )
+    if left >= right or top >= bottom:
+        raise InputError(
+            f"the region {region} holds nothing of the {frame.width}x{frame.height} image; "
+            "give left, top, right and bottom"
+        )
+    return left, top, right, bottom
 
 
 def without_repeats(boxes: Iterable[B]) -> list[B]:

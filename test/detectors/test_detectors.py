@@ -8,7 +8,7 @@ from skimage.data import astronaut
 from headpose_ros.detectors.load import PATH_VARIABLE, cached_yunet, load_detector
 from headpose_ros.detectors.skin import SkinDetector
 from headpose_ros.detectors.yunet import YunetDetector
-from headpose_ros.errors import ModelError
+from headpose_ros.errors import InputError, ModelError
 from headpose_ros.features.frame import ArrayFrame
 from headpose_ros.geometry.boxes import iou
 
@@ -60,6 +60,19 @@ def test_a_region_hides_the_other_faces(detector):
     boxes = detector.detect(frame, (350, 150, 640, 480))
     assert_finds(boxes, [inside])
     assert not any(iou(box, outside) for box in boxes)
+
+
+def test_a_region_may_pass_the_frame_s_edge(detector):
+    frame, faces = scene(640, 480, 90, [(10, 10)])
+    assert_finds(detector.detect(frame, (-200, -50.5, 900, 300)), faces)
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"region": (300, 0, 100, 100)}, {"region": (600, 0, 700, 9)}, {"min_face": -20}]
+)
+def test_an_impossible_search_is_refused(detector, wrong):
+    with pytest.raises(InputError, match=next(iter(wrong))):
+        detector.detect(ArrayFrame(PORTRAIT), **wrong)
 
 
 def test_a_smaller_face_is_found_on_request(detector):
