@@ -24,6 +24,7 @@ COMMANDS = {
         "track-quality": "measure tracking and attention on labelled sequences",
         "reproduce": "regenerate the papers' tables and curves",
         "recipe": "make the shipped models from open data",
+        "recipe-detector": "train the built-in face detector from open data",
     },
 }
 

@@ -1,0 +1,1 @@
+"""How the built-in detector is trained."""
