@@ -51,7 +51,7 @@ setup(
         "xllim": ["xllim==2.0.11"],  # apart from bench, since it needs NumPy 2
         "mediapipe": [MEDIAPIPE],  # apart from bench, since it brings a second OpenCV
         "teacher": TEACHER,
-        "recipe": [*TEACHER, "torch>=2.1"],
+        "recipe": [*TEACHER, "torch>=2.9"],
         "test": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
     },
     entry_points={
