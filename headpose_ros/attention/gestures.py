@@ -17,7 +17,7 @@ _WIDEST_TURN, _WIDEST_SINGLE_NOD = radians(50), radians(24)  # more is a look ar
 _SLOWEST_STROKE_S, _LONGEST_PAUSE_S = 0.3, 0.5
 _QUIET_S, _LONGEST_WAIT_S = 0.1, 0.4
 _WALKING_M_S = 0.22
-_COVERED = 1.8  # a variance that changes by this factor is a hand's doing, or blur's
+_COVERED = 2.5  # a variance that changes by this factor is a hand's doing, or blur's
 
 
 class Gestures:
@@ -64,7 +64,7 @@ class Gestures:
                 return False  # it may yet go on
             start, end = strokes[0].start, strokes[-1].end
             is_new = start > self._reported_until + _LONGEST_PAUSE_S
-            if not is_new or self._is_alone(strokes, head):
+            if now - end < 2 * _LONGEST_WAIT_S and (not is_new or self._is_alone(strokes, head)):
                 self._reported_until, self._judged[kind] = end, axis.moved_at
                 return is_new
         self._judged[kind] = axis.moved_at
@@ -82,7 +82,7 @@ class Gestures:
         tilt = abs(rotations.wrap(last.angle - first.angle))
         variances = [covariance[0][0] + covariance[1][1] for covariance in covariances]
         return (
-            moved <= _WALKING_M_S * (times[-1] - times[0])
+            moved <= _WALKING_M_S * max(times[-1] - times[0], 1.0)
             and tilt < 2 * max(abs(stroke.turn) for stroke in strokes)
             and max(variances) < _COVERED * min(variances)
         )
@@ -114,11 +114,11 @@ def _is_gesture(kind: str, strokes: list[Stroke], other: Strokes) -> bool:
     sizes = [abs(stroke.turn) for stroke in strokes]
     start, largest = strokes[0].start, max(sizes)
     if len(strokes) >= 4:  # an even beat is enough, and the other angle may drift
-        beats = [b.start + b.end - a.start - a.end for a, b in pairwise(strokes)]
+        beats = [b.start - a.start for a, b in zip(strokes, strokes[2:], strict=False)]
         uneven = sum(abs(beat - median(beats)) for beat in beats) / sum(beats)
         rival = [abs(stroke.turn) for stroke in other.latest() if stroke.end >= start]
         dominant = sum(rival) - max(rival, default=0.0) < 0.6 * (sum(sizes) - largest)
-        return median(sizes) >= _LEAST_REPEATED_TURN and uneven < 0.2 and dominant
+        return median(sizes) >= _LEAST_REPEATED_TURN and uneven < 0.15 and dominant
     comes_back = abs(sum(stroke.turn for stroke in strokes)) < 0.4 * largest
     if largest < _LEAST_TURN or not comes_back or other.span(start) > 0.6 * largest:
         return False
