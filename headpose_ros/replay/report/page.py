@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from math import degrees, hypot
+from math import degrees
 
 from headpose_ros.evaluation.report import Report
-from headpose_ros.geometry.rotations import to_rotation_vector
+from headpose_ros.geometry.rotations import IDENTITY, angle_between
 from headpose_ros.pipeline.settings import Settings
 from headpose_ros.replay.job import Outcome
 from headpose_ros.replay.report import plots, tables
@@ -24,13 +24,10 @@ def run_report(outcome: Outcome) -> Report:
     _explained(report, tables.metrics_table(summary))
     stretch = summary["scoring"]["stretch_s"]
     if verdict and verdict.alignment:
-        report.heading("Alignment")
-        how = (
-            f"Fitted from {stretch[0]:g} to {stretch[1]:g} s, which is not scored"
-            if stretch
-            else "Read from a file"
-        )
-        report.text(f"{how}. The time offset is {verdict.alignment.time_offset_s:.3f} s.")
+        report.heading("Alignment" if stretch else "Alignment, read from a file")
+        if stretch:
+            report.text(f"Fitted from {stretch[0]:g} to {stretch[1]:g} s, which is not scored.")
+        report.text(f"The time offset is {verdict.alignment.time_offset_s:.3f} s.")
         report.table(*_alignment_table(verdict.alignment))
     if verdict and len(verdict.comparison.rows):
         report.heading("Against the reference")
@@ -84,9 +81,7 @@ def _looks(report: Report, outcome: Outcome) -> None:
     most = _LANES * _MOST_TIMELINES
     for start in range(0, min(len(names), most), _LANES):
         figure = plots.timeline(outcome.gaze, names[start : start + _LANES], length_s)
-        report.figure(
-            figure, "What each person looked at. A lane is blank while they are not seen."
-        )
+        report.figure(figure, "What each person looked at; blank while they are not seen.")
     if len(names) > most:
         report.text(f"The first {most} of {len(names)} people are drawn; --looks gives all.")
     _gaze_table(report, Table.of(outcome.summary["gaze"]))
@@ -95,16 +90,14 @@ def _looks(report: Report, outcome: Outcome) -> None:
 def _tracks(report: Report, outcome: Outcome) -> None:
     report.heading("Tracks")
     people = {track: name for name, own in outcome.gaze.tracks.items() for track in own}
-    tracks = [
-        {"id": each["id"], "person": name if (name := people[each["id"]]) != each["id"] else None}
-        | each
-        for each in outcome.summary["track_statistics"]
-    ]
-    report.pictures(
-        (outcome.thumbnails[each["id"]], _caption(each))
-        for each in tracks
-        if each["id"] in outcome.thumbnails
-    )
+    tracks, pictures = [], []
+    for each in outcome.summary["track_statistics"]:
+        track = each["id"]
+        person = None if people[track] == track else people[track]
+        tracks.append({"id": track, "person": person, **each})
+        if track in outcome.thumbnails:
+            pictures.append((outcome.thumbnails[track], _caption(tracks[-1])))
+    report.pictures(pictures)
     report.table(*Table.of(tracks).in_words())
     report.figure(plots.tracks_over_time(outcome.estimates), "Angles against the line of sight.")
 
@@ -127,19 +120,13 @@ def _explained(report: Report, table: Table) -> None:
 
 
 def _alignment_table(alignment: Alignment) -> Table:
-    transforms = [("camera", alignment.camera)]
-    transforms += [(f"head of {name}", head) for name, head in alignment.heads.items()]
-    return Table.of(
-        [
-            {
-                "transform": name,
-                **dict(zip(("x_m", "y_m", "z_m"), translation, strict=True)),
-                **dict(zip(("qx", "qy", "qz", "qw"), rotation, strict=True)),
-                "angle_deg": degrees(hypot(*to_rotation_vector(rotation))),
-            }
-            for name, (translation, rotation) in transforms
-        ]
-    )
+    heads = {f"head of {name}": head for name, head in alignment.heads.items()}
+    header = ("transform", "x_m", "y_m", "z_m", "qx", "qy", "qz", "qw", "angle_deg")
+    rows = [
+        (name, *translation, *rotation, degrees(angle_between(IDENTITY, rotation)))
+        for name, (translation, rotation) in {"camera": alignment.camera, **heads}.items()
+    ]
+    return Table.of([dict(zip(header, row, strict=True)) for row in rows])
 
 
 def _origin(report: Report, summary: Summary) -> None:

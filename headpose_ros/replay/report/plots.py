@@ -13,14 +13,13 @@ from headpose_ros.evaluation import metrics
 from headpose_ros.evaluation.report import ANGLE_COLOURS, new_figure, plot_text
 from headpose_ros.replay.report.tables import group_columns, targets_of
 from headpose_ros.replay.scoring.estimates import Estimates
-from headpose_ros.replay.scoring.gaze import Gaze, Look
+from headpose_ros.replay.scoring.gaze import Gaze
 from headpose_ros.replay.scoring.metrics import FACES, Summary
 from headpose_ros.replay.scoring.people import FACE
 from headpose_ros.replay.scoring.verdict import Verdict
 
 with needs_extra("report"):
     from matplotlib.axes import Axes
-    from matplotlib.collections import PolyCollection
     from matplotlib.figure import Figure
 
 _MAX_BODIES, _MAX_LEGEND = 4, 10
@@ -65,7 +64,7 @@ def tracks_over_time(estimates: Estimates) -> Figure:
         rows = rows[np.argsort(estimates.tracks[rows], kind="stable")]
         seconds, tracks = estimates.seconds[estimates.frames[rows]], estimates.tracks[rows]
         for each, values in zip(axes, estimates.rows["angles_deg"][rows].T, strict=True):
-            _line(each, seconds, values, tracks, color=f"C{colour}", label=plot_text(f" {name}"))
+            _line(each, seconds, values, tracks, color=f"C{colour}", label=_label(name))
     for each, angle in zip(axes, ANGLE_COLOURS, strict=True):
         each.set_ylabel(f"{angle} (°)")
     axes[2].set_xlabel("time (s)")
@@ -76,36 +75,23 @@ def tracks_over_time(estimates: Estimates) -> Figure:
 
 def timeline(gaze: Gaze, names: Sequence[str], length_s: float) -> Figure:
     """A lane for each of these people, coloured by what they look at."""
+    figure, axes = _lanes(names)
     lanes = {name: place for place, name in enumerate(names)}
     looks = [look for look in gaze.looks if look.id in lanes]
     many_faces = len({look.target for look in looks}) > _MAX_LEGEND
-    figure = new_figure(height=max(1.0 + 0.4 * len(names), 2.4))
-    axes = figure.subplots()
-    groups: dict[str, list[Look]] = {}
-    for look in looks:
-        any_face = many_faces and look.target.startswith(FACE)
-        groups.setdefault(FACES if any_face else look.target, []).append(look)
-    for target, colour in _colours(groups).items():
-        _bars(
-            axes,
-            groups[target],
-            lanes,
-            (-0.25, 0.25),
-            facecolor=colour,
-            label=plot_text(f" {target}"),
-        )
-    if mutual := [look for look in looks if look.mutual_s]:
-        _bars(axes, mutual, lanes, (0.28, 0.36), facecolor="black", label=" mutual")
+    bars: dict[str, list[tuple[float, float, float]]] = {}
+    for who, target, start_s, end_s, _ in looks:
+        key = FACES if many_faces and target.startswith(FACE) else target
+        bars.setdefault(key, []).append((lanes[who], start_s, end_s))
+    for target, colour in _colours(bars).items():
+        axes.hlines(*np.transpose(bars[target]), colour, linewidth=13, label=_label(target))
+    if mutual := [(lanes[x.id] + 0.32, x.start_s, x.end_s) for x in looks if x.mutual_s]:
+        axes.hlines(*np.transpose(mutual), "black", linewidth=2, label=_label("mutual"))
     for kind, marker in (("nod", "v"), ("shake", "X")):
-        own = [
-            (g.time_s, lanes[g.id] - 0.3) for g in gaze.gestures if g.kind == kind and g.id in lanes
-        ]
-        if own:
-            axes.plot(
-                *zip(*own, strict=True), marker, color="black", markersize=6, label=f" {kind}"
-            )
-    axes.set_yticks(range(len(names)), [plot_text(name[-40:]) for name in names])
-    axes.set(xlabel="time (s)", xlim=(0, length_s or 1), ylim=(len(names) - 0.5, -0.5))
+        if own := [each for each in gaze.gestures if each.kind == kind and each.id in lanes]:
+            heights = [lanes[each.id] - 0.3 for each in own]
+            axes.plot([each.time_s for each in own], heights, f"k{marker}", label=_label(kind))
+    axes.set(xlabel="time (s)", xlim=(0, length_s or 1))
     _legend(axes)
     return figure
 
@@ -113,18 +99,14 @@ def timeline(gaze: Gaze, names: Sequence[str], length_s: float) -> Figure:
 def look_shares(rows: Sequence[Summary], by: Sequence[str]) -> Figure:
     """A bar for each row, divided among the targets."""
     columns = group_columns(rows, by)
-    figure = new_figure(height=min(max(1.2 + 0.3 * len(rows), 2.4), 30))
-    axes, filled = figure.subplots(), np.zeros(len(rows))
+    figure, axes = _lanes([", ".join(row[column] for column in columns) for row in rows])
     targets = {target for row in rows for target in targets_of(row) if not target.startswith(FACE)}
+    filled = np.zeros(len(rows))
     for target, colour in _colours(targets).items():
         shares = [row.get(f"look_share[{target}]") or 0 for row in rows]
-        axes.barh(
-            range(len(rows)), shares, 0.7, filled, color=colour, label=plot_text(f" {target}")
-        )
+        axes.barh(range(len(rows)), shares, 0.7, filled, color=colour, label=_label(target))
         filled += shares
-    labels = [", ".join(row[column] for column in columns) for row in rows]
-    axes.set_yticks(range(len(rows)), [plot_text(label[-40:]) for label in labels])
-    axes.set(xlabel="share of the time in view", xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
+    axes.set(xlabel="share of the time in view", xlim=(0, 1))
     _legend(axes)
     return figure
 
@@ -132,26 +114,35 @@ def look_shares(rows: Sequence[Summary], by: Sequence[str]) -> Figure:
 def groups(rows: Sequence[Summary], by: Sequence[str]) -> Figure:
     """Each group's error, or its jitter if there is no reference, with a bar for each variant."""
     scored = any(row["rotation_error_deg"] is not None for row in rows)
-    name = "rotation_error_deg" if scored else "jitter_deg"
-    labels = [", ".join(row[column] for column in by) for row in rows]
-    places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
-    variants = list(dict.fromkeys(row["variant"] for row in rows))
-    figure = new_figure(height=min(1.2 + 0.25 * len(rows), 30))
-    axes, thickness = figure.subplots(), 0.8 / len(variants)
-    for number, variant in enumerate(variants):
-        own = [
-            (row, places[x])
-            for row, x in zip(rows, labels, strict=True)
-            if row["variant"] == variant
-        ]
-        offsets = [place - 0.4 + (number + 0.5) * thickness for _, place in own]
-        values = [row[name] or 0 for row, _ in own]
-        axes.barh(offsets, values, thickness, label=plot_text(f" {variant[-40:]}"))
-    axes.set_yticks(range(len(places)), [plot_text(label[-40:]) for label in places])
-    axes.set(xlabel=name.replace("_deg", " (°)").replace("_", " "), ylim=(len(places) - 0.5, -0.5))
+    metric = "rotation_error_deg" if scored else "jitter_deg"
+    variants: dict[str, dict[str, float]] = {}
+    for row in rows:
+        group = ", ".join(row[column] for column in by)
+        variants.setdefault(row["variant"], {})[group] = row[metric] or 0
+    names = list(dict.fromkeys(group for values in variants.values() for group in values))
+    figure, axes = _lanes(names)
+    thickness = 0.8 / len(variants)
+    for number, (variant, values) in enumerate(variants.items()):
+        places = np.arange(len(names)) - 0.4 + (number + 0.5) * thickness
+        axes.barh(places, [values.get(name, 0) for name in names], thickness, label=_label(variant))
+    axes.set_xlabel("rotation error (°)" if scored else "jitter (°)")
     if len(variants) > 1:
         _legend(axes)
     return figure
+
+
+def _lanes(names: Sequence[str]) -> tuple[Figure, Axes]:
+    """An empty plot with a lane for each name, from the top down."""
+    figure = new_figure(height=min(max(1.0 + 0.4 * len(names), 2.4), 30))
+    axes = figure.subplots()
+    axes.set_yticks(range(len(names)), [_label(name) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    return figure, axes
+
+
+def _label(text: str) -> str:
+    """The space keeps a name that starts with an underscore in the legend."""
+    return plot_text(f" {text[-40:]}")
 
 
 def _colours(targets: Collection[str]) -> dict[str, str]:
@@ -159,19 +150,6 @@ def _colours(targets: Collection[str]) -> dict[str, str]:
     others = sorted({*targets} - {ROBOT, ELSEWHERE})
     colours = {ROBOT: "C0", **dict(zip(others, cycle(_TARGET_COLOURS))), ELSEWHERE: "#d5dae1"}
     return {target: colour for target, colour in colours.items() if target in targets}
-
-
-def _bars(
-    axes: Axes, looks: Sequence[Look], lanes: dict[str, int], edges: Sequence[float], **style: Any
-) -> None:
-    corners = [
-        [
-            (x, lanes[who] + y)
-            for x, y in zip((start, end, end, start), np.repeat(edges, 2), strict=True)
-        ]
-        for who, _, start, end, _ in looks
-    ]
-    axes.add_collection(PolyCollection(corners, linewidth=0, **style))
 
 
 def _legend(axes: Axes) -> None:

@@ -50,9 +50,8 @@ def pooled_table(rows: Sequence[Summary], by: Sequence[str]) -> Table:
     """The main metrics of each group: the errors if there is a reference, else those of people."""
     scored = "person" not in by and any(row["count"] is not None for row in rows)
     main = ("coverage", *_ERRORS, "id_switches") if scored else PERSON_METRICS
-    return Table.of(
-        rows, [*group_columns(rows, by), "runs", "frames", "tracks", "jitter_deg", *main]
-    )
+    counts = ("runs", "frames", "tracks")
+    return Table.of(rows, [*group_columns(rows, by), *counts, "jitter_deg", *main])
 
 
 def group_columns(rows: Sequence[Summary], by: Sequence[str]) -> Sequence[str]:
@@ -105,11 +104,9 @@ def write_table(
     }
     if path.suffix.lower() == ".tex":
         comments = [f"% {json.dumps(name)}: {json.dumps(each)}\n" for name, each in origins.items()]
-        both = "\\par\\bigskip\n".join(
-            _latex(make(rows, by)) for make in (pooled_table, gaze_table)
-        )
+        parts = [_latex(pooled_table(rows, by)), "\\par\\bigskip\n", _latex(gaze_table(rows, by))]
         with atomic_path(path, overwrite) as draft:
-            draft.write_text("".join([*comments, both]), "utf-8", "backslashreplace")
+            draft.write_text("".join(comments + parts), "utf-8", "backslashreplace")
         return
     columns = list({name: None for each in (*rows, *origins.values()) for name in each})
     with new_csv(path, overwrite) as table:
@@ -136,9 +133,8 @@ def _latex(table: Table) -> str:
     def line(cells: Sequence[str]) -> str:
         return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
 
-    columns = "".join(
-        "r" if name in (*METRICS, *GAZE_METRICS, "runs") else "l" for name in table.header
-    )
+    numbers = (*METRICS, *GAZE_METRICS, "runs")
+    columns = "".join("r" if name in numbers else "l" for name in table.header)
     header, rows = table.in_words()
     lines = [r"\hline", line(header), r"\hline", *map(line, rows), r"\hline"]
     return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *lines, "\\end{tabular}\n"])
