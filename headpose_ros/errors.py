@@ -21,6 +21,15 @@ class ModelError(HeadposeError):
     """A model file is missing, damaged, foreign or too new."""
 
 
+@contextmanager
+def located(origin: object) -> Iterator[None]:
+    """Start the message of an `InputError` inside the block with its file, or file and row."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
 class Stopped(KeyboardInterrupt):
     """Ctrl-C, `kill` or a closed terminal. Its argument is the signal's number."""
 
@@ -60,9 +69,8 @@ def needs_extra(extra: str) -> Iterator[None]:
 def _pip_install() -> list[str]:
     """For the Python that is running. Ubuntu's own refuses pip from 24.04 on, unless told."""
     managed = Path(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED").exists()
-    flags = (
-        ["--user", "--break-system-packages"] if managed and sys.prefix == sys.base_prefix else []
-    )
+    in_venv = sys.prefix != sys.base_prefix
+    flags = ["--user", "--break-system-packages"] if managed and not in_venv else []
     return [sys.executable, "-m", "pip", "install", *flags]
 
 

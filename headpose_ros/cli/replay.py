@@ -125,8 +125,8 @@ def _jobs(args: argparse.Namespace) -> list[Job]:
         scoring=Scoring(args.tolerance, args.time_offset, args.align, tuple(args.fit or PARTS)),
         alignment=args.alignment,
         people=args.people,
-        calibrations=tuple(Cue.parse("calibrate", text) for text in args.calibrate),
-        lessons=tuple(Cue.parse("teach", text) for text in args.teach),
+        calibrate=tuple(Cue.parse("calibrate", text) for text in args.calibrate),
+        teach=tuple(Cue.parse("teach", text) for text in args.teach),
         thumbnails=args.thumbnails,
     )
     jobs: list[Job] = []

@@ -7,8 +7,8 @@ from scipy.io import loadmat
 from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
+from headpose_ros.datasets.annotations import image_beside, line_of_sight_angles
 from headpose_ros.datasets.images import find_files
-from headpose_ros.datasets.optical import line_of_sight_angles
 from headpose_ros.datasets.samples import Dataset, Sample
 from headpose_ros.errors import InputError
 from headpose_ros.features.frame import MAX_SIDE
@@ -41,9 +41,7 @@ def read_aflw2000(folder: Path) -> Dataset:
 
 
 def _sample(annotation: Path) -> Sample | None:
-    image = annotation.with_suffix(".jpg")
-    if not image.is_file():
-        raise InputError(f"{annotation}: there is no image {image.name} beside it")
+    image = image_beside(annotation, f"{annotation.stem}.jpg")
     fields = _read_fields(annotation)
     pose = fields.get("Pose_Para", np.empty(0)).ravel()[:3]
     if len(pose) < 3 or not np.isfinite(pose).all():

@@ -9,9 +9,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from headpose_ros.arrays import Array
+from headpose_ros.datasets.annotations import image_beside, line_of_sight_angles, read_last_numbers
 from headpose_ros.datasets.images import find_files
-from headpose_ros.datasets.number_files import read_last_numbers
-from headpose_ros.datasets.optical import line_of_sight_angles
 from headpose_ros.datasets.samples import Dataset, Sample
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.boxes import Box
@@ -60,9 +59,7 @@ def _sample(annotation: Path, camera: _Calibration) -> Sample:
     name = re.fullmatch(r"frame_([0-9]+)_pose\.txt", annotation.name)
     if name is None:
         raise InputError(f"{annotation}: the name holds no frame number")
-    image = annotation.with_name(f"frame_{name[1]}_rgb.png")
-    if not image.is_file():
-        raise InputError(f"{annotation}: there is no image {image.name} beside it")
+    image = image_beside(annotation, f"frame_{name[1]}_rgb.png")
     numbers = read_last_numbers(annotation, 12, "a rotation matrix and the head's centre")
     rotation = camera.rotation * _rotation(annotation, numbers[:9])
     head = camera.rotation.apply(numbers[9:]) + camera.translation_mm

@@ -24,11 +24,9 @@ def read_display(path: Path) -> Display | None:
     """Of an MP4, QuickTime or Matroska file. None for another kind, or a damaged header."""
     with path.open("rb") as file, suppress(struct.error, KeyError, IndexError, ZeroDivisionError):
         start = file.read(2**16)
-        return (
-            _of_matroska(start.partition(_CLUSTER)[0])
-            if start.startswith(_MATROSKA)
-            else _of_mp4(file)
-        )
+        if start.startswith(_MATROSKA):
+            return _of_matroska(start.partition(_CLUSTER)[0])
+        return _of_mp4(file)
     return None
 
 

@@ -37,15 +37,13 @@ def read_image(path: str | Path) -> Array:
                     raise Image.DecompressionBombError
                 return _as_bgr(image, path)
     except Image.DecompressionBombError:
-        raise InputError(
-            f"{path}: the image is too large; the limit is {MAX_SIDE} pixels a side"
-        ) from None
+        limit = f"the limit is {MAX_SIDE} pixels a side"
+        raise InputError(f"{path}: the image is too large; {limit}") from None
     except UnidentifiedImageError:
         raise InputError(f"{path}: not an image in one of {', '.join(_FORMATS)}") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot read the image: {error.strerror or error}") from None
-    except _DECODER_ERRORS as error:
-        raise InputError(f"{path}: cannot read the image: {error}") from None
+    except (OSError, *_DECODER_ERRORS) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot read the image: {cause}") from None
 
 
 def _as_bgr(file: "ImageFile.ImageFile", path: str | Path) -> Array:

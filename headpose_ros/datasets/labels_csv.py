@@ -34,10 +34,8 @@ def read_labels_csv(path: Path) -> Dataset:
 
 def _sample(row: Row, spellings: dict[str, str]) -> Sample:
     for name, (low, high) in (_BOX_RANGES | _ANGLE_RANGES).items():
-        if not low <= row.numbers[name] <= high:
-            raise InputError(
-                f"{row.origin}: {name} is {row.numbers[name]:g}, outside {low} to {high}"
-            )
+        if not low <= (value := row.numbers[name]) <= high:
+            raise InputError(f"{row.origin}: {name} is {value:g}, outside {low} to {high}")
     frame = row.numbers.get("frame")
     if frame is not None and not frame.is_integer():
         raise InputError(f"{row.origin}: frame is {frame:g}, which is not a whole number")

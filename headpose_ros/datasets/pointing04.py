@@ -4,8 +4,8 @@ import math
 import re
 from pathlib import Path
 
+from headpose_ros.datasets.annotations import image_beside, read_last_numbers
 from headpose_ros.datasets.images import find_files
-from headpose_ros.datasets.number_files import read_last_numbers
 from headpose_ros.datasets.samples import Dataset, Sample
 from headpose_ros.errors import InputError
 from headpose_ros.geometry.boxes import Box
@@ -32,13 +32,11 @@ def _sample(image: Path) -> Sample:
         raise InputError(f"{image}: the name does not end in a tilt and a pan, such as +15-90")
     person, series, number, tilt, pan = name.groups()
     annotation = image.with_suffix(".txt")
-    if not image.is_file():
-        raise InputError(f"{annotation}: there is no image {image.name} beside it")
     x, y, width, height = read_last_numbers(annotation, 4, "the box's centre and size").tolist()
     if min(width, height) < 2:
         raise InputError(f"{annotation}: the box is {width:g}x{height:g} pixels")
     return Sample(
-        image,
+        image_beside(annotation, image.name),
         Box(x - width / 2, y - height / 2, width, height),
         (math.radians(-int(pan)), math.radians(-int(tilt)), 0.0),
         subject=person,

@@ -10,7 +10,7 @@ import cv2
 from headpose_ros.arrays import Array
 from headpose_ros.datasets.container import Display, read_display
 from headpose_ros.datasets.images import list_images, read_image
-from headpose_ros.errors import InputError
+from headpose_ros.errors import InputError, located
 from headpose_ros.features.frame import check_size
 
 DEFAULT_RATE_HZ = 30.0
@@ -41,9 +41,9 @@ class Video:
         self.rate_hz = rate_hz or self._own_rate_hz
 
     def __iter__(self) -> Iterator[tuple[int, Array]]:
-        return (
-            (stamp, each) for stamp, each in self.attempts() if not isinstance(each, InputError)
-        )
+        for stamp_ns, picture in self.attempts():
+            if not isinstance(picture, InputError):
+                yield stamp_ns, picture
 
     def attempts(self) -> Iterator[tuple[int, "Array | InputError"]]:
         """The same, with an error in the place of each image file that cannot be read."""
@@ -104,10 +104,8 @@ class Video:
             kind = "camera" if self.live else "video"
             raise InputError(f"{self._source}: OpenCV cannot open it as a {kind}")
         sides = (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
-        try:
+        with located(self._source):
             check_size(*(int(capture.get(side)) for side in sides))
-        except InputError as error:
-            raise InputError(f"{self._source}: {error}") from None
         return capture
 
 

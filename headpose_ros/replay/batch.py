@@ -11,8 +11,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from headpose_ros.datasets.tables import Row, first_spelling, path_in, read_table
-from headpose_ros.errors import InputError
+from headpose_ros.datasets.tables import first_spelling, path_in, read_table
+from headpose_ros.errors import InputError, located
 from headpose_ros.files import atomic_path
 from headpose_ros.replay.cues import Cue
 from headpose_ros.replay.job import FORMAT_VERSION, Job, run_job
@@ -21,50 +21,24 @@ from headpose_ros.replay.scoring.options import reference_file
 from headpose_ros.replay.sinks import Files
 from headpose_ros.replay.workers import run_each
 
-_OPTIONAL = (
-    "subject",
-    "condition",
-    "reference",
-    "alignment",
-    "image",
-    "people",
-    "calibrate",
-    "teach",
-)
+_GROUPS = ("subject", "condition")
+_OPTIONAL = (*_GROUPS, "reference", "alignment", "image", "people", "calibrate", "teach")
 
 
 def read_manifest(path: Path, template: Job) -> list[Job]:
     """A job for each row. Paths count from the manifest; empty cells keep the template's value."""
     jobs = []
     rows_of: dict[object, int] = {}
-    seen: dict[str, dict[str, str]] = {"subject": {}, "condition": {}}
+    seen: dict[str, dict[str, str]] = {key: {} for key in _GROUPS}
     for row in read_table(path, texts=("recording", *_OPTIONAL), optional=_OPTIONAL):
-        cells = row.texts
-        job = replace(template, path=path_in(path, cells["recording"]))
-        if not job.path.exists():
-            raise InputError(f"{row.origin}: there is no recording {job.path}")
-        groups: Any = {key: first_spelling(cells.get(key, ""), seen[key]) for key in seen}
-        job = replace(job, **groups)
-        if reference := cells.get("reference"):
-            sources = (
-                [str(path_in(path, reference))] if reference_file(reference) else reference.split()
-            )
-            job = replace(job, references=tuple(sources))
-        if alignment := cells.get("alignment"):
-            scoring = replace(job.scoring, stretch_s=None)
-            job = replace(job, alignment=path_in(path, alignment), scoring=scoring)
-        if image := cells.get("image"):
-            job = replace(job, topics=job.topics._replace(image=image))
-        if people := cells.get("people"):
-            job = replace(job, people=path_in(path, people))
-        job = replace(
-            job,
-            calibrations=_cues(row, "calibrate") or job.calibrations,
-            lessons=_cues(row, "teach") or job.lessons,
-        )
-        first = rows_of.setdefault((job.path.resolve(), job.references, job.topics), row.number)
-        if first != row.number:
-            raise InputError(f"{row.origin}: the same run as row {first}, which would count twice")
+        groups: Any = {key: first_spelling(row.texts.get(key, ""), seen[key]) for key in seen}
+        with located(row.origin):
+            job = replace(template, **groups, **_changes(row.texts, path, template))
+            if not job.path.exists():
+                raise InputError(f"there is no recording {job.path}")
+            first = rows_of.setdefault((job.path.resolve(), job.references, job.topics), row.number)
+            if first != row.number:
+                raise InputError(f"the same run as row {first}, which would count twice")
         jobs.append(job)
     return jobs
 
@@ -92,11 +66,22 @@ def run_batch(
     return [summaries[n] for n in sorted(summaries)], [failures[n] for n in sorted(failures)]
 
 
-def _cues(row: Row, column: str) -> tuple[Cue, ...]:
-    try:
-        return tuple(Cue.parse(column, text) for text in row.texts.get(column, "").split())
-    except InputError as error:
-        raise InputError(f"{row.origin}: {error}") from None
+def _changes(cells: dict[str, str], manifest: Path, template: Job) -> dict[str, Any]:
+    """The fields of a job that a row's cells set."""
+    changes: dict[str, Any] = {"path": path_in(manifest, cells["recording"])}
+    for column, cell in cells.items():
+        if column in ("alignment", "people"):
+            changes[column] = path_in(manifest, cell)
+        elif column in ("calibrate", "teach"):
+            changes[column] = tuple(Cue.parse(column, text) for text in cell.split())
+        elif column == "reference":
+            sources = [str(path_in(manifest, cell))] if reference_file(cell) else cell.split()
+            changes["references"] = tuple(sources)
+        elif column == "image":
+            changes["topics"] = template.topics._replace(image=cell)
+    if "alignment" in cells:
+        changes["scoring"] = replace(template.scoring, stretch_s=None)
+    return changes
 
 
 def _run_and_keep(job: Job, folder: Path | None) -> dict[str, Any]:
@@ -128,7 +113,7 @@ def _folder_name(job: Job) -> str:
         if file.is_file() and file not in models
     ]
     options = (job.topics, job.rate_hz, job.references, job.camera_frame, job.scoring)
-    study = (job.calibrations, job.lessons, job.thumbnails)
+    study = (job.calibrate, job.teach, job.thumbnails)
     identity = repr((FORMAT_VERSION, provenance(job.settings), states, options, study))
     name = re.sub(r"[^\w.-]+", "_", f"{job.path.resolve().name}-{Path(job.variant).stem}")
     return f"{name[:100]}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"

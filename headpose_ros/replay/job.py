@@ -50,9 +50,8 @@ class Job:
     subject: str = ""
     condition: str = ""
     people: Path | None = None
-    calibrations: tuple[Cue, ...] = ()
-    lessons: tuple[Cue, ...] = ()
-    """The cues that teach targets."""
+    calibrate: tuple[Cue, ...] = ()
+    teach: tuple[Cue, ...] = ()
     thumbnails: bool = False
 
     @property
@@ -77,10 +76,10 @@ class Job:
     def targets(self) -> list[str]:
         """The keys of all that can be looked at, but for faces."""
         names = [target.name for target in parse_targets(self.settings["attention.targets"])]
-        for cue in self.lessons:
+        for cue in self.teach:
             if cue.target in names:
                 raise InputError(f"{cue.option}: attention.targets has a {cue.target} already")
-        names += dict.fromkeys(cue.target for cue in self.lessons)
+        names += dict.fromkeys(cue.target for cue in self.teach)
         return [ROBOT, *(f"target:{name}" for name in names), ELSEWHERE]
 
     def open(self) -> AbstractContextManager[Recording]:
@@ -132,9 +131,8 @@ def run_job(job: Job, files: Files, progress: bool = False) -> Outcome:
     verdict = None
     if sources:
         with OneBlasThread():
-            verdict = judge(
-                estimates, reader.reference(estimates.stamps_ns), job.scoring, alignment
-            )
+            reference = reader.reference(estimates.stamps_ns)
+            verdict = judge(estimates, reference, job.scoring, alignment)
         notes += [*reader.notes, *verdict.notes]
     summary = {
         "format_version": FORMAT_VERSION,
@@ -151,7 +149,7 @@ def run_job(job: Job, files: Files, progress: bool = False) -> Outcome:
         "topics": recording.topics._asdict(),
         "references": list(sources),
         "scoring": asdict(job.scoring),
-        "cues": [cue.option for cue in (*job.calibrations, *job.lessons)],
+        "cues": [cue.option for cue in (*job.calibrate, *job.teach)],
         "taught_targets": taught,
         "detector": detector,
         **provenance(job.settings),
@@ -179,9 +177,9 @@ def _prepared(job: Job, people: People) -> tuple[Pipeline, list[str]]:
         return made
 
     offsets: dict[str, Quaternion] = {}
-    if job.calibrations:
-        offsets = learn_offsets(job.calibrations, job.open, pipeline(), people)
-    taught = teach_targets(job.lessons, job.open, pipeline(), people) if job.lessons else []
+    if job.calibrate:
+        offsets = learn_offsets(job.calibrate, job.open, pipeline(), people)
+    taught = teach_targets(job.teach, job.open, pipeline(), people) if job.teach else []
     return pipeline(taught), taught
 
 

@@ -45,9 +45,7 @@ def find_layout(path: Path, body: str = "") -> Layout | None:
     # EuRoC: nanoseconds, position, then w first. Its files of ground truth have further columns.
     if "q_rs_w" in header or (not above and len(data[1]) == 17):
         if header and not re.match(r"\W*timestamp.*_x.*_y.*_z.*q_rs_w.*q_rs_x.*_y.*_z", header):
-            raise InputError(
-                f"{path}: EuRoC's columns are timestamp, p_RS_R, and q_RS with w first"
-            )
+            raise InputError(f"{path}: EuRoC's columns are timestamp, p_RS_R, q_RS with w first")
         return Layout("stamp_ns", 0, {"head": (5, 6, 7, 4, 1, 2, 3)}, data[0])
     # TUM: seconds, position, then w last. Anything above the first pose is a comment.
     if len(data[1]) == 8 and (rotation or not header or header.startswith("#")):
@@ -66,7 +64,7 @@ def read_bodies(path: Path, layout: Layout, ns_per_unit: int) -> dict[str, Traje
         try:
             time = check_time(_number(cells[layout.time]) * ns_per_unit)
             if time == last and layout.clock == "stamp_ns":
-                raise ValueError("the stamp repeats; check that no spreadsheet has rounded it")
+                raise InputError("the stamp repeats; check that no spreadsheet has rounded it")
             last = time
             for name, columns in layout.bodies.items():
                 *turn, x, y, z = (_number(cells[column]) for column in columns)
@@ -80,30 +78,26 @@ def read_bodies(path: Path, layout: Layout, ns_per_unit: int) -> dict[str, Traje
 
 def check_time(time_ns: float) -> int:
     if not abs(time_ns) < 2**62:
-        raise ValueError("the time is missing or too large; check its unit")
+        raise InputError("the time is missing or too large; check its unit")
     return round(time_ns)
 
 
 def check_length(quaternion: Sequence[float]) -> None:
     """Zeros and NaN pass, as gaps."""
     if any(quaternion) and abs(hypot(*quaternion) - 1) > 0.02:
-        raise ValueError(f"the quaternion's length is {hypot(*quaternion):g}, not 1")
+        raise InputError(f"the quaternion's length is {hypot(*quaternion):g}, not 1")
 
 
 def _motive(path: Path, lines: list[_Line], body: str) -> Layout:
     """Below the take's facts stand rows of types, names and ids, then of quantities and axes."""
     (_, first), *rows = lines
-    facts = {
-        key.lower(): value.lower() for key, value in zip(first[::2], first[1::2], strict=False)
-    }
+    words = [cell.lower() for cell in first]
+    facts = dict(zip(words[::2], words[1::2], strict=False))
     if facts.get("rotation type", "quaternion") != "quaternion":
         raise InputError(f"{path} holds Euler angles; export it with the rotation type Quaternion")
     end = next((n for n, (_, cells) in enumerate(rows) if cells[0].lower() == "frame"), 0)
-    if (
-        end < 3
-        or facts.get("length units") not in _METRES
-        or "time" not in rows[end][1][:2][-1].lower()
-    ):
+    has_time = end >= 3 and "time" in rows[end][1][:2][-1].lower()
+    if not has_time or facts.get("length units") not in _METRES:
         raise InputError(f"{path}: the header of this Motive export is incomplete")
     header = zip(*(rows[n][1] for n in (0, 1, end - 1, end)), strict=False)
     columns: dict[str, dict[str, int]] = {}
@@ -123,33 +117,22 @@ def _motive(path: Path, lines: list[_Line], body: str) -> Layout:
 
 def _lines(path: Path) -> Iterator[_Line]:
     """Each filled line's number and cells. The first that is no comment tells the separator."""
-    separator = ""
+    separator = None  # Empty for white space.
     with path.open(encoding="utf-8-sig", errors="backslashreplace") as file:
         for number, line in enumerate(iter(lambda: file.readline(2**20), ""), start=1):
             if not line.strip(" \t\n,;"):
                 continue
-            if not separator and not line.startswith("#"):
-                spaced = " " if _NUMBER.fullmatch(line.split()[0]) and "." in line else ""
-                signs = [sign for sign in ";\t," if line.count(sign) >= 4]
-                separator = signs[0] if signs else spaced
-            if separator in ("", " "):
-                yield number, line.split()
-            elif '"' in line:
-                yield (
-                    number,
-                    [
-                        cell.strip()
-                        for cell in next(
-                            csv.reader([line], delimiter=separator, skipinitialspace=True)
-                        )
-                    ],
-                )
-            else:
-                yield number, [cell.strip() for cell in line.split(separator)]
+            if separator is None and not line.startswith("#"):
+                spaced = "" if _NUMBER.fullmatch(line.split()[0]) and "." in line else None
+                separator = next((sign for sign in ";\t," if line.count(sign) >= 4), spaced)
+            cells = line.split(separator or None)
+            if '"' in line and separator:
+                (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
+            yield number, [cell.strip() for cell in cells]
 
 
 def _number(cell: str) -> float:
     try:
         return float(cell.replace(",", ".").strip() or nan)
     except ValueError:
-        raise ValueError(f"{cell[:40]!r} is not a number") from None
+        raise InputError(f"{cell[:40]!r} is not a number") from None

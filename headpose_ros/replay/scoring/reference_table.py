@@ -8,7 +8,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.datasets.tables import Row, first_spelling, read_table
-from headpose_ros.errors import InputError
+from headpose_ros.errors import InputError, located
 from headpose_ros.geometry.rotations import from_euler
 from headpose_ros.replay.scoring import mocap
 from headpose_ros.replay.scoring.trajectory import Samples, Trajectory
@@ -70,12 +70,10 @@ class ReferenceTable:
         spellings: dict[str, str] = {}
         seen: dict[tuple[str, int], int] = {}
         for row in rows:
-            try:
+            with located(row.origin):
                 if (rotation := self._rotation(row)) is None:
                     continue
                 time = mocap.check_time(row.numbers.get(self._clock, nan) * _CLOCKS[self._clock])
-            except ValueError as error:
-                raise InputError(f"{row.origin}: {error}") from None
             name = first_spelling(row.texts.get("id", "head"), spellings)
             if (other := seen.setdefault((name, time), row.number)) != row.number:
                 raise InputError(
@@ -90,7 +88,7 @@ class ReferenceTable:
         names = _ANGLES if self.relative else _QUATERNION
         values = tuple(row.numbers[name] for name in names if name in row.numbers)
         if 0 < len(values) < len(names):
-            raise ValueError(f"fill in all of {', '.join(names)}, or none")
+            raise InputError(f"fill in all of {', '.join(names)}, or none")
         if self.relative:
             return from_euler(*map(radians, values)) if values else None
         mocap.check_length(values)
