@@ -245,8 +245,7 @@ def test_jitter_is_the_noise_and_not_a_steady_turn():
 
 
 def test_who_attended_to_what_for_how_long():
-    first, second = 2 * np.r_[0:30, 60:120], 2 * np.r_[30:45] + 1
-    focus = {"robot": np.sort(np.r_[first, second])}
+    focus = {("f0", "robot"): np.r_[0:30, 60:120], ("f1", "robot"): np.r_[30:45]}
     totals = attention_totals(estimates_of((MOTION, 0, ALL), (OTHER, 1, ALL), focus=focus))
     assert [(each["id"], each["looks"]) for each in totals] == [("f0", 2), ("f1", 1)]
     assert [each["total_s"] for each in totals] == pytest.approx([3, 0.5])

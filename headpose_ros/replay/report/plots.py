@@ -33,8 +33,8 @@ def errors_over_time(
     """A figure for each body, or one for all if they are many."""
     comparison = verdict.comparison
     bodies = comparison.truths.bodies
-    present = np.unique(bodies)
-    groups = {verdict.body_names[body]: bodies == body for body in present[:_MAX_BODIES]}
+    present, names = np.unique(bodies), list(comparison.reference.bodies)
+    groups = {names[body]: bodies == body for body in present[:_MAX_BODIES]}
     if len(present) > _MAX_BODIES:
         groups = {f"All {len(present)} bodies": bodies >= 0}
     for name, own in groups.items():

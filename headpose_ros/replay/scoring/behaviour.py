@@ -43,15 +43,10 @@ def describe(estimates: Estimates) -> tuple[dict[str, Any], list[dict[str, Any]]
 
 def attention_totals(estimates: Estimates) -> list[dict[str, Any]]:
     """For how long each track had each thing in its cone of attention, by the first such time."""
-    spells = []
-    for target, rows in estimates.focus.items():
-        rows = rows[np.argsort(estimates.tracks[rows], kind="stable")]
-        breaks = (np.diff(estimates.frames[rows]) != 1) | (np.diff(estimates.tracks[rows]) != 0)
-        spells += [(spell, target) for spell in np.split(rows, np.flatnonzero(breaks) + 1)]
-    lengths: dict[tuple[str, str], list[float]] = {}
-    for rows, target in sorted(spells, key=lambda each: each[0][0]):
-        length_s = float(estimates.durations[estimates.frames[rows]].sum())
-        lengths.setdefault((estimates.ids[estimates.tracks[rows[0]]], target), []).append(length_s)
+    lengths = {}
+    for key, frames in estimates.focus.items():
+        starts = np.flatnonzero(np.diff(frames, prepend=-2) != 1)
+        lengths[key] = np.add.reduceat(estimates.durations[frames], starts).tolist()
     return [
         {"id": who, "target": what, "total_s": sum(own), "looks": len(own), "longest_s": max(own)}
         for (who, what), own in lengths.items()

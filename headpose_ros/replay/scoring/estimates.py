@@ -40,8 +40,8 @@ class Estimates:
     ids: list[str]
     label_names: list[str]
     label_set: LabelSet
-    focus: dict[str, Array]
-    """For each thing that was attended to, the rows that did."""
+    focus: dict[tuple[str, str], Array]
+    """For each track and thing in its cone of attention, the frames in which it was there."""
     looks_at: Array = field(default_factory=lambda: np.empty(0, int))
     """Each row's index into `targets`."""
     targets: Sequence[str] = ()
@@ -86,7 +86,7 @@ class Collector:
         self._targets: dict[str, int] = {}
         self._gestures: list[tuple[int, str]] = []
         self._skipped: list[int] = []
-        self._focus: dict[str, array[int]] = {}
+        self._focus: dict[tuple[str, str], array[int]] = {}
         self._label_set: LabelSet = Directions()
 
     def add(self, stamp_ns: int, result: FrameResult, usable: bool) -> None:
@@ -95,18 +95,13 @@ class Collector:
         for head in result.heads:
             track = self._tracks.setdefault(head.id, len(self._tracks))
             label = self._labels.setdefault(head.label, len(self._labels))
-            self._rows.extend(
-                (
-                    *(head.measured, head.label_probability),
-                    *(head.yaw_deg, head.pitch_deg, head.roll_deg, *head.sigma_deg),
-                    *(*head.quaternion, *head.position, *head.box),
-                )
-            )
-            row = len(self._indices) // 4
-            for target in head.focus:
-                self._focus.setdefault(target, array("i")).append(row)
+            angles = (head.yaw_deg, head.pitch_deg, head.roll_deg)
+            self._rows.extend((head.measured, head.label_probability, *angles, *head.sigma_deg))
+            self._rows.extend((*head.quaternion, *head.position, *head.box))
+            for target in sorted(head.focus):
+                self._focus.setdefault((head.id, target), array("i")).append(len(self._stamps))
             if head.gesture:
-                self._gestures.append((row, head.gesture))
+                self._gestures.append((len(self._indices) // 4, head.gesture))
             looks_at = self._targets.setdefault(head.looks_at, len(self._targets))
             self._indices.extend((len(self._stamps), track, label, looks_at))
             self._label_set = head.conventions.labels
@@ -123,7 +118,7 @@ class Collector:
             list(self._tracks),
             list(self._labels),
             self._label_set,
-            {target: np.asarray(rows) for target, rows in self._focus.items()},
+            {key: np.asarray(own) for key, own in self._focus.items()},
             looks_at,
             list(self._targets),
             self._gestures,

@@ -5,7 +5,7 @@ maximise vec(X)ᵀ K vec(Y), where K sums Kronecker products: its top singular v
 and X and Y are then improved in turn. The time offset is searched around that.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from math import degrees, sqrt
 
@@ -80,11 +80,11 @@ def fit_alignment(pairs: dict[str, Pairs], parts: Collection[str], tolerance_ns:
     )
 
 
-def fit_lag(pairs: list[Pairs], tolerance_ns: int) -> float | None:
+def fit_lag(pairs: Iterable[Pairs], tolerance_ns: int) -> float | None:
     """The seconds by which faces trail their bodies, or None if the motion does not tell."""
     longest = sorted(pairs, key=lambda each: -len(each.stamps_ns))[:_MAX_LAG_BODIES]
-    pairs = [each for each in longest if len(each.stamps_ns) >= MIN_PAIRS]
-    offset = _Fit(pairs, ["head"], tolerance_ns).best_offset() if pairs else None
+    usable = [each for each in longest if len(each.stamps_ns) >= MIN_PAIRS]
+    offset = _Fit(usable, ["head"], tolerance_ns).best_offset() if usable else None
     return None if offset is None else -offset
 
 

@@ -65,12 +65,8 @@ class Gaze:
             for row, kind in estimates.gestures
         ]
         rows = _one_row_a_frame(estimates, who, tracks)
-        looks = [
-            Look(names[person], targets[target], *times)
-            for person, target, *times in _runs(
-                estimates, estimates.frames[rows], who[rows], what[rows]
-            )
-        ]
+        runs = _runs(estimates, estimates.frames[rows], who[rows], what[rows])
+        looks = [Look(names[person], targets[target], *times) for person, target, *times in runs]
         return cls(tracks, sorted(looks, key=lambda look: look.start_s), gestures)
 
     def records(self, targets: Sequence[str]) -> list[dict[str, Any]]:

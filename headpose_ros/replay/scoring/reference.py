@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -21,14 +21,9 @@ from headpose_ros.replay.scoring.trajectory import NO_BOX, NO_POSITION, Samples,
 if TYPE_CHECKING:
     from headpose_ros.replay.bags.bag import Bag
 
+_POSES = ("Pose", "PoseStamped", "PoseWithCovarianceStamped", "PoseArray", "TransformStamped")
 POSE_TYPES = (
-    *(
-        f"geometry_msgs/msg/{name}"
-        for name in (
-            *("PoseStamped", "PoseWithCovarianceStamped", "PoseArray", "Pose"),
-            *("QuaternionStamped", "Quaternion", "TransformStamped"),
-        )
-    ),
+    *(f"geometry_msgs/msg/{name}" for name in (*_POSES, "Quaternion", "QuaternionStamped")),
     *("nav_msgs/msg/Odometry", "sensor_msgs/msg/Imu", "vision_msgs/msg/Detection2DArray"),
 )
 
@@ -37,7 +32,7 @@ POSE_TYPES = (
 class Reference:
     """Bodies by name: in the camera's frame, or against the line of sight if `relative`."""
 
-    bodies: dict[str, Trajectory] = field(default_factory=dict)
+    bodies: dict[str, Trajectory]
     relative: bool = False
 
 

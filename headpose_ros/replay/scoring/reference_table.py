@@ -35,7 +35,7 @@ class ReferenceTable:
         if body and body not in bodies:
             raise InputError(f"{path} has no body {body}; it has {', '.join(bodies):.400}")
         self._bodies = {
-            name: each.seen_from(rig) if rig else each
+            name: each.moved(rig, back=True) if rig else each
             for name, each in bodies.items()
             if body in ("", name)
         }

@@ -12,7 +12,7 @@ import numpy as np
 from headpose_ros.errors import InputError
 from headpose_ros.messages.inputs import TF_TYPE, transforms_of
 from headpose_ros.pipeline.transforms import TransformTree
-from headpose_ros.replay.scoring.trajectory import Samples, Trajectory, composed, inverted
+from headpose_ros.replay.scoring.trajectory import Samples, Trajectory
 
 if TYPE_CHECKING:
     from headpose_ros.replay.bags.bag import Bag
@@ -47,16 +47,9 @@ class TfHistory(TransformTree):
     def moved(self, body: Trajectory, frame: str, target: str) -> Trajectory:
         """Poses that are given in `frame`, in `target`. Where TF has a gap, so have they."""
         up, down = self.path(frame, target)
-        stamps, values = body.stamps_ns, body.values
-        known = np.ones(len(stamps), bool)
         for child in (*up, *reversed(down)):
-            link = self._link(child)
-            if not (len(stamps) and len(link.stamps_ns)):
-                return Trajectory(stamps[:0], values[:0])
-            near, poses = link.at(stamps, link.reach_ns)
-            known &= near | (child in self._static)
-            values = composed(poses if child in up else inverted(poses), values)
-        return Trajectory(stamps[known], values[known])
+            body = body.moved(self._link(child), back=child in down, static=child in self._static)
+        return body
 
     def _link(self, child: str) -> Trajectory:
         return self._links[self.parents[child], child].trajectory()

@@ -59,12 +59,13 @@ class Trajectory:
         values[:, QUATERNION] /= np.linalg.norm(values[:, QUATERNION], axis=1, keepdims=True)
         return np.minimum(abs(since), abs(until)) <= tolerance_ns, values
 
-    def seen_from(self, other: "Trajectory") -> "Trajectory":
-        """These poses in the frame of another body of the same world, wherever both are known."""
-        if not (len(self.stamps_ns) and len(other.stamps_ns)):
+    def moved(self, link: "Trajectory", *, back: bool, static: bool = False) -> "Trajectory":
+        """From the frame whose poses `link` holds to its parent, or `back`. Its gaps carry over."""
+        if not (len(self.stamps_ns) and len(link.stamps_ns)):
             return Trajectory(self.stamps_ns[:0], self.values[:0])
-        known, poses = other.at(self.stamps_ns, other.reach_ns)
-        return Trajectory(self.stamps_ns[known], composed(inverted(poses), self.values)[known])
+        known, poses = link.at(self.stamps_ns, link.reach_ns)
+        values = composed(_inverted(poses) if back else poses, self.values)
+        return Trajectory(self.stamps_ns[known | static], values[known | static])
 
 
 class Samples:
@@ -95,7 +96,7 @@ def composed(parent: Array, child: Array) -> Array:
     return values
 
 
-def inverted(poses: Array) -> Array:
+def _inverted(poses: Array) -> Array:
     back, values = quaternions.inverse(poses[:, QUATERNION]), poses.copy()
     values[:, QUATERNION], values[:, POSITION] = back, -quaternions.rotate(back, poses[:, POSITION])
     return values

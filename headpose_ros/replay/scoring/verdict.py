@@ -1,6 +1,6 @@
 """Score a replay against its reference, raw and aligned."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,13 +8,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
-from headpose_ros.evaluation import quaternions
-from headpose_ros.evaluation.metrics import (
-    angle_errors,
-    calibration_error,
-    error_summary,
-    interval_coverage,
-)
+from headpose_ros.evaluation import metrics, quaternions
 from headpose_ros.geometry.rotations import to_euler
 from headpose_ros.replay.scoring import matching
 from headpose_ros.replay.scoring.alignment import Alignment
@@ -36,7 +30,7 @@ class Comparison:
     estimates: Estimates
     rows: Array
     truths: Truths
-    relative: bool
+    reference: Reference
 
     @cached_property
     def ours(self) -> Array:
@@ -46,18 +40,15 @@ class Comparison:
     def true_deg(self) -> Array:
         """Yaw, pitch and roll, against the same line of sight as the estimates'."""
         truth = self.truths.values[:, QUATERNION]
-        if not self.relative:
-            ours, seen = (
-                matching.orientations(self.estimates, self.rows, r) for r in (True, False)
-            )
-            truth = quaternions.multiply(
-                quaternions.multiply(ours, quaternions.inverse(seen)), truth
-            )
+        if not self.reference.relative:
+            relative = quaternions.from_angles(self.ours["angles_deg"])
+            to_sight = quaternions.multiply(relative, quaternions.inverse(self.ours["quaternion"]))
+            truth = quaternions.multiply(to_sight, truth)
         return np.degrees([to_euler(each) for each in truth.tolist()]).reshape(-1, 3)
 
     @property
     def errors(self) -> Array:
-        return angle_errors(self.ours["angles_deg"], self.true_deg)
+        return metrics.angle_errors(self.ours["angles_deg"], self.true_deg)
 
     @cached_property
     def labels_right(self) -> Array:
@@ -69,19 +60,27 @@ class Comparison:
     def metrics(self) -> dict[str, Any]:
         if not len(self.rows):
             return {"count": 0}
-        ours = self.ours
+        ours, right = self.ours, self.labels_right
         distances = np.linalg.norm(ours["position"] - self.truths.values[:, POSITION], axis=1)
         distances = distances[np.isfinite(distances)]
-        return error_summary(ours["angles_deg"].astype(float), self.true_deg) | {
+        inside = metrics.interval_coverage(self.errors, ours["sigma_deg"], 0.9)
+        return metrics.error_summary(ours["angles_deg"].astype(float), self.true_deg) | {
             "position_count": len(distances),
             "position_error_m": float(distances.mean()) if len(distances) else None,
-            "label_accuracy": float(self.labels_right.mean()),
-            "label_calibration_error": calibration_error(
-                ours["label_probability"], self.labels_right
-            ),
-            "interval_90_share": float(
-                interval_coverage(self.errors, ours["sigma_deg"], 0.9).mean()
-            ),
+            "label_accuracy": float(right.mean()),
+            "label_calibration_error": metrics.calibration_error(ours["label_probability"], right),
+            "interval_90_share": float(inside.mean()),
+        }
+
+    def pairs(self) -> dict[str, Pairs]:
+        """Each body that was matched, with its faces."""
+        stamps_ns = self.estimates.stamps_ns[self.truths.frames]
+        turns = matching.orientations(self.estimates, self.rows, self.reference.relative)
+        faces = (stamps_ns, quaternions.to_matrices(turns), self.ours["position"])
+        return {
+            name: Pairs(body, *faces).where(own)
+            for number, (name, body) in enumerate(self.reference.bodies.items())
+            if (own := self.truths.bodies == number).any()
         }
 
 
@@ -92,8 +91,7 @@ class Verdict:
     """The errors of the same frames before the alignment, if there is one."""
     alignment: Alignment | None
     comparison: Comparison
-    body_names: list[str]
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
 
 def judge(
@@ -124,20 +122,19 @@ def judge(
                 "no face is where the reference is, so they were matched by rotation; see --align"
             )
     found = matches >= 0
-    comparison = Comparison(estimates, matches[found], truths.where(found), aligned.relative)
-    pairs = _pairs(comparison, aligned)
+    comparison = Comparison(estimates, matches[found], truths.where(found), aligned)
     share = len(np.unique(comparison.truths.frames)) / scored.sum()
     if share < LEAST_SCORED_SHARE:
         notes.append(f"the verdict covers only {share:.1%} of the frames")
-    metrics = comparison.metrics() | {
+    scores = comparison.metrics() | {
         "scored_share": float(share),
         "reference_count": len(matches),
         "coverage": float(found.mean()),
         "id_switches": _id_switches(estimates, truths, matches),
-        "lag_s": fit_lag(list(pairs.values()), scoring.tolerance_ns),
+        "lag_s": fit_lag(comparison.pairs().values(), scoring.tolerance_ns),
     }
     raw_metrics = _against(comparison, raw, scoring).metrics() if alignment else None
-    return Verdict(metrics, raw_metrics, alignment, comparison, list(reference.bodies), notes)
+    return Verdict(scores, raw_metrics, alignment, comparison, notes)
 
 
 def _truths(estimates: Estimates, reference: Reference, scoring: Scoring, frames: Array) -> Truths:
@@ -161,11 +158,9 @@ def _truths(estimates: Estimates, reference: Reference, scoring: Scoring, frames
 
 
 def _span(stamps_ns: Any) -> str:
-    return (
-        f"{min(stamps_ns) / 1e9:.3f} to {max(stamps_ns) / 1e9:.3f} s"
-        if len(stamps_ns)
-        else "nothing"
-    )
+    if not len(stamps_ns):
+        return "nothing"
+    return f"{min(stamps_ns) / 1e9:.3f} to {max(stamps_ns) / 1e9:.3f} s"
 
 
 def _fit(estimates: Estimates, raw: Reference, scoring: Scoring, frames: Array) -> Alignment:
@@ -177,24 +172,12 @@ def _fit(estimates: Estimates, raw: Reference, scoring: Scoring, frames: Array) 
     matches = matching.match_by_rotation(estimates, truths, raw.relative, aligned=False)
     usable = matches >= 0
     usable[usable] = estimates.rows["measured"][matches[usable]] > 0
-    pairs = _pairs(Comparison(estimates, matches[usable], truths.where(usable), raw.relative), raw)
+    pairs = Comparison(estimates, matches[usable], truths.where(usable), raw).pairs()
     unseen = [name for name in raw.bodies if name not in pairs]
     if unseen and ("head" in scoring.parts or not pairs):
         raise InputError(f"cannot align: {unseen[0]} meets no face in the stretch")
     fitted = fit_alignment(pairs, scoring.parts, scoring.tolerance_ns)
     return replace(fitted, time_offset_s=fitted.time_offset_s + scoring.time_offset_s)
-
-
-def _pairs(comparison: Comparison, reference: Reference) -> dict[str, Pairs]:
-    estimates, pairs = comparison.estimates, {}
-    for number, (name, body) in enumerate(reference.bodies.items()):
-        if len(rows := comparison.rows[comparison.truths.bodies == number]):
-            rotations = quaternions.to_matrices(
-                matching.orientations(estimates, rows, reference.relative)
-            )
-            stamps_ns = estimates.stamps_ns[estimates.frames[rows]]
-            pairs[name] = Pairs(body, stamps_ns, rotations, estimates.rows["position"][rows])
-    return pairs
 
 
 def _against(comparison: Comparison, reference: Reference, scoring: Scoring) -> Comparison:
@@ -203,7 +186,7 @@ def _against(comparison: Comparison, reference: Reference, scoring: Scoring) -> 
     truths = Truths.of(reference, estimates.stamps_ns, scoring.tolerance_ns)
     keys = [each.bodies * len(estimates.stamps_ns) + each.frames for each in (matched, truths)]
     _, ours, theirs = np.intersect1d(keys[0], keys[1], return_indices=True)
-    return Comparison(estimates, comparison.rows[ours], truths.where(theirs), reference.relative)
+    return Comparison(estimates, comparison.rows[ours], truths.where(theirs), reference)
 
 
 def _id_switches(estimates: Estimates, truths: Truths, matches: Array) -> int:
