@@ -21,7 +21,7 @@ from headpose_ros.datasets.images import list_images, read_image
 from headpose_ros.detectors.base import Detector, without_repeats
 from headpose_ros.detectors.load import load_detector
 from headpose_ros.detectors.photo import search_photo
-from headpose_ros.errors import InputError
+from headpose_ros.errors import InputError, located
 from headpose_ros.estimators.estimator import MAX_BOXES, Estimator
 from headpose_ros.estimators.methods import METHODS
 from headpose_ros.estimators.options import LABEL_SETS
@@ -96,7 +96,8 @@ def run(args: argparse.Namespace) -> int:
         try:
             frame = ArrayFrame(read_image(path))
             camera = Camera.assumed(frame.width, frame.height, args.field_of_view_deg)
-            poses = _poses(path, frame, camera, estimator, detector, args)
+            with located(path):
+                poses = _poses(frame, camera, estimator, detector, args)
         except InputError as error:
             tqdm.write(f"headpose: {error}", sys.stderr)
             records.append({"image": str(path), "error": str(error), "faces": []})
@@ -126,19 +127,17 @@ def _picture_paths(paths: list[Path], target: Path) -> dict[Path, Path]:
     if target.suffix.lower() in _PICTURE_SUFFIXES and not target.is_dir():
         if len(paths) > 1:
             raise InputError(f"--draw needs a folder for {len(paths)} images, not {target}")
-        pictures = {paths[0]: target}
-    else:
-        places = {path: path.parent.resolve() / path.name for path in paths}
-        root = os.path.commonpath([place.parent for place in places.values()])
-        pictures = {path: target / place.relative_to(root) for path, place in places.items()}
-        for path, picture in pictures.items():
-            if picture.suffix.lower() not in _PICTURE_SUFFIXES:
-                pictures[path] = picture.with_name(f"{picture.name}.png")
+        return {paths[0]: target}
+    places = {path: path.parent.resolve() / path.name for path in paths}
+    root = os.path.commonpath([place.parent for place in places.values()])
+    pictures = {}
+    for path, place in places.items():
+        ending = "" if path.suffix.lower() in _PICTURE_SUFFIXES else ".png"
+        pictures[path] = target / f"{place.relative_to(root)}{ending}"
     return pictures
 
 
 def _poses(
-    path: Path,
     frame: Frame,
     camera: Camera,
     estimator: Estimator,
@@ -150,13 +149,11 @@ def _poses(
         given = estimator.estimate(frame, args.box, camera)
         if None in given:
             box = " ".join(f"{number:g}" for number in args.box[given.index(None)])
-            raise InputError(
-                f"{path}: --box {box} holds nothing of the {frame.width}x{frame.height} image"
-            )
+            raise InputError(f"--box {box} holds nothing of the {frame.width}x{frame.height} image")
         return [pose for pose in given if pose]
     boxes = search_photo(detector, frame, args.min_face_px)
     if len(boxes) > MAX_BOXES:
-        raise InputError(f"{path}: {len(boxes)} faces; the limit is {MAX_BOXES} an image")
+        raise InputError(f"{len(boxes)} faces; the limit is {MAX_BOXES} an image")
     found = [pose for pose in estimator.estimate(frame, boxes, camera) if pose]
     found.sort(key=lambda pose: -pose.face_score)
     # Two boxes may have been corrected onto one face.

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from headpose_ros.cli import learning
-from headpose_ros.cli.text import text_table, within
+from headpose_ros.cli.text import refuse, text_table, within
 from headpose_ros.datasets.samples import Dataset
 from headpose_ros.estimators.correction import MAX_ITERATIONS
 from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.evaluation import protocols
 from headpose_ros.evaluation.conditions import ROBUSTNESS, Condition
-from headpose_ros.evaluation.metrics import rotation_errors
+from headpose_ros.evaluation.metrics import error_rows, rotation_errors
 from headpose_ros.evaluation.results import PROFILE_DEG, Results
 from headpose_ros.evaluation.testing import of_estimator, run_test
 from headpose_ros.training.boxes import find_boxes
@@ -62,13 +62,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.protocol:
-        learning.refuse(args, ("model",), "cannot go with --protocol, which trains its own")
+        refuse(args, ("model",), "cannot go with --protocol, which trains its own")
         if args.method == "sflpf":
-            learning.refuse(args, ("iterations",), "is for --method gllim under a protocol")
+            refuse(args, ("iterations",), "is for --method gllim under a protocol")
     else:
-        learning.refuse(args, (*learning.GLLIM_OPTIONS, "published"), "needs --protocol")
+        refuse(args, (*learning.GLLIM_OPTIONS, "published"), "needs --protocol")
     if args.protocol != "unseen":
-        learning.refuse(args, ("folds",), "needs --protocol unseen")
+        refuse(args, ("folds",), "needs --protocol unseen")
     if args.report:
         from headpose_ros.evaluation.results_page import results_page  # needs an extra
 
@@ -76,9 +76,8 @@ def run(args: argparse.Namespace) -> int:
     base = Condition(args.box_noise, args.iterations, args.face_width)
     changes = ROBUSTNESS if args.robustness else {}
     conditions = [base, *(replace(base, **change) for change in changes.values())]
-    (results, *changed), details = (_train_and_test if args.protocol else _test)(
-        args, dataset, conditions
-    )
+    test = _train_and_test if args.protocol else _test
+    (results, *changed), details = test(args, dataset, conditions)
     summary = {
         "format_version": FORMAT_VERSION,
         "dataset": str(args.dataset),
@@ -181,5 +180,5 @@ def _text(title: str, facts: list[str], summary: dict[str, Any], results: Result
     ]
     header = ["", "in 90% interval", "sigma", "labels right", "claimed", f"yaw > {PROFILE_DEG:g}"]
     header += ["pose moves by"] if "robustness" in summary else []
-    tables = [learning.error_table(rows, angles), text_table(header, others)]
+    tables = [text_table(*error_rows(rows, angles, "error in degrees")), text_table(header, others)]
     return "\n\n".join(["\n".join([title, *facts]), *tables])

@@ -2,20 +2,16 @@
 
 import argparse
 import sys
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from headpose_ros.cli.guard import check_outputs
-from headpose_ros.cli.text import text_table, within
+from headpose_ros.cli.text import refuse, within
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.datasets.samples import Dataset
-from headpose_ros.errors import InputError
 from headpose_ros.estimators.gllim.em import NOISES
 from headpose_ros.estimators.methods import METHODS
 from headpose_ros.evaluation.doubts import doubts_about
-from headpose_ros.evaluation.metrics import error_rows
 from headpose_ros.training import gllim_settings, sflpf
 from headpose_ros.training.boxes import BOX_SOURCES
 from headpose_ros.training.gllim import MOST_COMPONENTS
@@ -54,13 +50,6 @@ def add_arguments(parser: argparse.ArgumentParser, box_shape: str) -> None:
     )
 
 
-def refuse(args: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
-    """Raise if one of these options was given, where it would have no effect."""
-    for name in names:
-        if getattr(args, name) is not None and getattr(args, name) is not False:
-            raise InputError(f"--{name.replace('_', '-')} {reason}")
-
-
 def settings_of(args: argparse.Namespace, box_shape: str, published: bool = False) -> Settings:
     if args.method == "sflpf":
         refuse(args, GLLIM_OPTIONS, "is for --method gllim")
@@ -83,7 +72,3 @@ def dataset_of(args: argparse.Namespace, output: Path | None, model: Path | None
     for doubt in doubts:
         print(f"headpose: {doubt}", file=sys.stderr)
     return replace(dataset, notes=(*dataset.notes, *doubts))
-
-
-def error_table(summaries: Mapping[str, Mapping[str, Any]], angles: tuple[str, ...]) -> str:
-    return text_table(*error_rows(summaries, angles, "error in degrees"))

@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with needs_extra("replay"):
-        from headpose_ros.replay.bags.from_dataset import write_dataset_bag
+        from headpose_ros.replay.bags.from_dataset import write_dataset
+        from headpose_ros.replay.bags.writer import new_bag
 
     check_size(*args.size)
     dataset = read_dataset(args.dataset)
@@ -35,13 +36,7 @@ def run(args: argparse.Namespace) -> int:
                 known = ", ".join(sorted(set(filter(None, names)))) or "none"
                 raise InputError(f"{args.dataset} has no {column} {absent[0]}; it has {known:.400}")
             dataset = dataset.subset(index for index, name in enumerate(names) if name in wanted)
-    count = write_dataset_bag(
-        dataset,
-        args.bag,
-        tuple(args.size),
-        raw=args.raw,
-        detections=not args.no_detections,
-        overwrite=args.overwrite,
-    )
+    with new_bag(args.bag, args.overwrite) as write:
+        count = write_dataset(dataset, write, tuple(args.size), args.raw, not args.no_detections)
     print(f"{args.bag}: {count} images with {len(dataset)} labelled faces")
     return 0

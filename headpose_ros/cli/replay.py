@@ -11,13 +11,13 @@ from typing import Any
 
 from headpose_ros.cli.guard import check_outputs
 from headpose_ros.cli.replay_options import MISSED_THRESHOLD, add_arguments, check_options
-from headpose_ros.cli.text import text_table
+from headpose_ros.cli.text import refuse, text_table
 from headpose_ros.datasets.tables import is_table
 from headpose_ros.errors import InputError
 from headpose_ros.pipeline.settings import Settings, parse_assignment, read_settings
 from headpose_ros.replay.bags.topics import Topics
 from headpose_ros.replay.batch import read_manifest, run_batch
-from headpose_ros.replay.cues import Cue
+from headpose_ros.replay.cues import Cue, parse_stretch
 from headpose_ros.replay.job import Job, run_job
 from headpose_ros.replay.report import tables
 from headpose_ros.replay.scoring.metrics import pool
@@ -85,12 +85,7 @@ def _run_many(args: argparse.Namespace, jobs: Sequence[Job]) -> list[dict[str, A
         from headpose_ros.replay.report.page import batch_report
     if args.thumbnails and not args.results:
         raise InputError("in a batch, --thumbnails needs --results, which keeps each run's report")
-    for option in _ONE_RUN_ONLY:
-        if getattr(args, option):
-            raise InputError(
-                f"--{option.replace('_', '-')} is for a single run; "
-                "in a batch, --results FOLDER keeps each run's tables and report"
-            )
+    refuse(args, _ONE_RUN_ONLY, "is for a single run; --results keeps the files of a batch's runs")
     summaries, failures = run_batch(jobs, args.jobs, args.results)
     notes = [f"{run['recording']}: {note}" for run in summaries for note in run["notes"]]
     if len(args.params) > 1 and any(job.people for job in jobs):
@@ -116,13 +111,14 @@ def _run_many(args: argparse.Namespace, jobs: Sequence[Job]) -> list[dict[str, A
 
 
 def _jobs(args: argparse.Namespace) -> list[Job]:
+    stretch_s = parse_stretch("--align", args.align) if args.align else None
     template = Job(
         Path(),
         topics=Topics(args.image, args.camera_info, args.faces, args.depth),
         rate_hz=args.rate,
         references=tuple(args.reference),
         camera_frame=args.camera_frame,
-        scoring=Scoring(args.tolerance, args.time_offset, args.align, tuple(args.fit or PARTS)),
+        scoring=Scoring(args.tolerance, args.time_offset, stretch_s, tuple(args.fit or PARTS)),
         alignment=args.alignment,
         people=args.people,
         calibrate=tuple(Cue.parse("calibrate", text) for text in args.calibrate),
@@ -131,8 +127,7 @@ def _jobs(args: argparse.Namespace) -> list[Job]:
     )
     jobs: list[Job] = []
     for path in dict.fromkeys(args.recordings):
-        is_manifest = is_table(path)
-        jobs += read_manifest(path, template) if is_manifest else [replace(template, path=path)]
+        jobs += read_manifest(path, template) if is_table(path) else [replace(template, path=path)]
     changes, variants = dict(map(parse_assignment, args.param)), {}
     for path in args.params:
         variants[str(path)], warnings = read_settings(path)

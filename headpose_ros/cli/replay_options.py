@@ -1,7 +1,6 @@
 """The options of `headpose replay`."""
 
 import argparse
-import math
 import os
 from pathlib import Path
 from typing import Any
@@ -35,12 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="HZ",
         help="of a folder (default 30), or of a video",
     )
-    add(
-        "--params",
-        help="the node's parameter file; repeat it to compare",
-        **repeated,
-        **file,
-    )
+    add("--params", help="the node's parameter file; repeat it to compare", **repeated, **file)
     add("--param", metavar="NAME=VALUE", help="set one; repeatable", **repeated)
 
     add = parser.add_argument_group("output").add_argument
@@ -86,7 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help="how far the reference's clock is ahead of the images'",
     )
-    add("--align", type=_stretch, metavar="START:END", help="fit on these seconds, score the rest")
+    add("--align", metavar="START:END", help="fit on these seconds, score the rest")
     add("--fit", nargs="+", choices=PARTS, help="what --align fits (default: all three)")
     add("--save-alignment", help="keep what --align fitted", **file)
     add("--alignment", help="use a saved alignment", **file)
@@ -117,7 +111,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def check_options(args: argparse.Namespace) -> None:
-    table = args.table
+    suffix = args.table and args.table.suffix.lower()
     for broken, rule in (
         (args.alignment and args.align, "give --align or --alignment, not both"),
         (args.alignment and args.time_offset, "an --alignment holds its own time offset"),
@@ -125,20 +119,7 @@ def check_options(args: argparse.Namespace) -> None:
         (args.fit and not args.align, "--fit needs --align"),
         (args.thumbnails and not (args.report or args.results), "--thumbnails needs --report"),
         (args.overlay and not args.bag, "--overlay needs --bag"),
-        (
-            table and table.suffix.lower() not in (".csv", ".tex"),
-            "--table must end in .csv or .tex",
-        ),
+        (suffix not in (None, ".csv", ".tex"), "--table must end in .csv or .tex"),
     ):
         if broken:
             raise InputError(rule)
-
-
-def _stretch(text: str) -> tuple[float, float]:
-    try:
-        start, end = map(float, text.split(":"))
-    except ValueError:
-        start = end = 0.0
-    if not 0 <= start < end < math.inf:
-        raise argparse.ArgumentTypeError(f"expected seconds such as 0:15, not {text!r}")
-    return start, end

@@ -1,10 +1,11 @@
-"""Tables for a terminal, and argument types that refuse a wrong value by name."""
+"""Tables for a terminal, and checks that refuse a wrong argument by name."""
 
 import argparse
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from headpose_ros.datasets.tables import cell_text
+from headpose_ros.errors import InputError
 
 N = TypeVar("N", int, float)
 
@@ -22,6 +23,13 @@ def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _cell(value: object) -> str:
     text = cell_text(value)
     return text if text.isprintable() else repr(text)
+
+
+def refuse(args: argparse.Namespace, names: Iterable[str], reason: str) -> None:
+    """Raise if one of these options was given, where it would have no effect."""
+    for name in names:
+        if getattr(args, name) is not None and getattr(args, name) is not False:
+            raise InputError(f"--{name.replace('_', '-')} {reason}")
 
 
 def within(low: N, high: N) -> Callable[[str], N]:

@@ -6,7 +6,9 @@ import shlex
 from pathlib import Path
 
 from headpose_ros.cli import learning
+from headpose_ros.cli.text import text_table
 from headpose_ros.errors import InputError
+from headpose_ros.evaluation.metrics import error_rows
 from headpose_ros.evaluation.own_model import train_own_model
 from headpose_ros.training.boxes import find_boxes
 
@@ -42,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
         print("Too few images to hold some out: the error and the uncertainty are unchecked.")
     else:
         rows = {f"held-out {held_out}": results.errors_of()}
-        print(f"\n{learning.error_table(rows, results.angle_names)}\n")
+        print(f"\n{text_table(*error_rows(rows, results.angle_names, 'error in degrees'))}\n")
     print(f"Wrote {output}. Launch the node with:")
     print(f"  method:={args.method} {args.method}_model:={shlex.quote(str(output.resolve()))}")
     return 0

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import sqrt
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -31,18 +30,13 @@ _MOST_COMPARED = 200
 _LEVEL = 0.9
 
 
-class OwnModel(NamedTuple):
-    model: Model
-    results: Results | None
-    """Of a second model, which did not see the held-out images. None if there were too few."""
-    held_out: str
-    """Whether "people" were held out, or "rows"."""
-
-
 def train_own_model(
     dataset: Dataset, boxes: Sequence[Box | None], settings: Settings, seed: int = 0
-) -> OwnModel:
-    """SFLPF learns from the windows that the shipped GLLiM corrects, as the node will give it."""
+) -> tuple[Model, Results | None, str]:
+    """The model; a second one's results on what was held out, if enough; and "people" or "rows".
+
+    SFLPF learns from the windows that the shipped GLLiM corrects, as the node will give it.
+    """
     gllim = isinstance(settings, GllimSettings)
     if gllim:
         windows = [box and Window.of(box) for box in boxes]
@@ -57,16 +51,11 @@ def train_own_model(
         folds.append(np.isin(np.arange(len(dataset)), learned))
     model, *others = train(dataset, windows, folds, settings, seed, corrected=not gllim)
     results = _check(others[0], dataset, boxes, checked) if others else None
-
-    some = _thinned(np.flatnonzero(found), _MOST_COMPARED).tolist()
-    shipped = {
-        i: seen for i, seen in zip(some, _shipped(dataset, boxes, some), strict=True) if seen
-    }
     if isinstance(model, GllimModel):
-        model = _with_scale(model, boxes, shipped)
+        model = _with_scale(model, dataset, boxes, _thinned(np.flatnonzero(found), _MOST_COMPARED))
         if results is not None:
             model = widened(model, _missing_variances(results))
-    return OwnModel(model, results, held_out)
+    return model, results, held_out
 
 
 def _thinned(indices: Array, most: int) -> Array:
@@ -102,22 +91,20 @@ def _shipped(
     estimator = Estimator(shipped_gllim())
 
     def measure(index: int) -> Measurement | None:
-        box = boxes[index]
-        return (
-            box and estimator.acquire(as_frame(dataset.samples[index].read()), [Window.of(box)])[0]
-        )
+        sample, box = dataset.samples[index], boxes[index]
+        return box and estimator.acquire(as_frame(sample.read()), [Window.of(box)])[0]
 
     return parallel_map(measure, rows, "correcting boxes")
 
 
 def _with_scale(
-    model: GllimModel, boxes: Sequence[Box | None], shipped: dict[int, Measurement]
+    model: GllimModel, dataset: Dataset, boxes: Sequence[Box | None], rows: Array
 ) -> GllimModel:
     """Learn how many metres this data's boxes span, by the shipped model's on the same faces."""
     ratios = [
         sqrt(box.width * box.height / (seen.window.width * seen.window.height))
-        for index, seen in shipped.items()
-        if (box := boxes[index])
+        for index, seen in zip(rows, _shipped(dataset, boxes, rows.tolist()), strict=True)
+        if seen and (box := boxes[index])
     ]
     side_m = shipped_gllim().side_m * float(np.median(ratios or [1.0]))
     return replace(model, side_m=side_m, sellion_m=shipped_gllim().sellion_m)

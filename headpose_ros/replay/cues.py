@@ -3,9 +3,10 @@
 They are played beforehand, so what is learnt holds from the recording's first image.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 from headpose_ros.attention.calibration import CALIBRATION_S
@@ -19,7 +20,16 @@ from headpose_ros.replay.recording import Recording
 from headpose_ros.replay.scoring.people import People
 
 Opener = Callable[[], AbstractContextManager[Recording]]
-_SYNTAX = re.compile(r"(?:([^=:\s]+)=)?(\d+\.?\d*|\.\d+):(\d+\.?\d*|\.\d+)(?:@(.+))?")
+_CUE = re.compile(r"(?:([^=:\s]+)=)?([^@]*)(?:@(.+))?")
+
+
+def parse_stretch(option: str, text: str) -> tuple[float, float]:
+    """START:END, in seconds."""
+    with suppress(ValueError):
+        start, end = map(float, text.split(":"))
+        if 0 <= start < end < math.inf:
+            return start, end
+    raise InputError(f"{option} takes seconds as START:END, such as 0:15, not {text!r}")
 
 
 class Cue(NamedTuple):
@@ -36,19 +46,17 @@ class Cue(NamedTuple):
     @classmethod
     def parse(cls, option: str, text: str) -> "Cue":
         """`option` is `calibrate`, or `teach`, whose text starts with the target's name."""
-        parts, named = _SYNTAX.fullmatch(text.strip()), option == "teach"
-        if not parts or bool(parts[1]) != named or float(parts[3]) <= float(parts[2]):
-            form = "NAME=START:END, such as screen=5:8" if named else "START:END, such as 0:3"
-            raise InputError(f"--{option} takes seconds as {form}, not {text!r}")
-        times = float(parts[2]), float(parts[3])
-        return cls(f"--{option} {text}", parts[1] or "", *times, parts[4] or "")
+        parts, named = _CUE.fullmatch(text.strip()), option == "teach"
+        if not parts or bool(parts[1]) != named:
+            raise InputError(f"--{option} takes {'NAME=' * named}START:END[@ID], not {text!r}")
+        times = parse_stretch(f"--{option}", parts[2])
+        return cls(f"--{option} {text}", parts[1] or "", *times, parts[3] or "")
 
     def nobody(self, last_s: float) -> InputError:
         if last_s < self.start_s:
             return InputError(f"{self.option}: the recording ends at {last_s:.1f} s")
-        return InputError(
-            f"{self.option}: {self.who or 'nobody'} is{' not' * bool(self.who)} in view then"
-        )
+        absent = f"{self.who} is not" if self.who else "nobody is"
+        return InputError(f"{self.option}: {absent} in view then")
 
 
 def learn_offsets(

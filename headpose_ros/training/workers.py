@@ -36,10 +36,7 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], description: st
         ThreadPoolExecutor(worker_count()) as pool,
         tqdm(None, description, len(items), leave=False, mininterval=pause, delay=pause) as bar,
     ):
-        try:
-            for done in pool.map(lambda batch: [function(item) for item in batch], batches):
-                results += done
-                bar.update(len(done))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        for done in pool.map(lambda batch: [function(item) for item in batch], batches):
+            results += done
+            bar.update(len(done))
     return results

@@ -18,7 +18,7 @@ from headpose_ros.geometry.camera import Camera
 from headpose_ros.messages.builder import MessageTypes
 from headpose_ros.replay.bags.topics import GROUND_TRUTH
 from headpose_ros.replay.bags.typestore import bag_message_types
-from headpose_ros.replay.bags.writer import new_bag
+from headpose_ros.replay.bags.writer import Write
 from headpose_ros.tracking.clock import MAX_GAP_S
 
 FRAME_ID = "camera_optical_frame"
@@ -26,34 +26,27 @@ _START_NS = 1_000_000_000_000_000_000
 _PAUSE_NS = round((MAX_GAP_S + 0.5) * 1e9)  # After which the tracker starts anew.
 
 
-def write_dataset_bag(
-    dataset: Dataset,
-    path: Path,
-    size: tuple[int, int] = (640, 480),
-    *,
-    raw: bool = False,
-    detections: bool = True,
-    overwrite: bool = False,
+def write_dataset(
+    dataset: Dataset, write: Write, size: tuple[int, int], raw: bool, detections: bool
 ) -> int:
     """Return the number of images. Each is centred in a frame of `size`, shrunk if it must be."""
     types, camera, shots = bag_message_types(), Camera.assumed(*size), list(_shots(dataset))
-    with new_bag(path, overwrite) as write:
-        for stamp_ns, faces in tqdm(shots, unit="image", leave=False, disable=None):
-            header = types.header(stamp_ns, FRAME_ID)
-            image, boxes = _framed(faces, size)
-            write("/camera/camera_info", stamp_ns, _camera_info(types, header, camera, size))
-            if detections:
-                found = [types.detection(header, "", box, []) for box in boxes]
-                # Earlier, so that whatever plays the bag sends them before their image.
-                message = types.Detection2DArray(header=header, detections=found)
-                write("/faces", stamp_ns + 1, message)
-            if raw:
-                write("/camera/image_raw", stamp_ns + 2, types.bgr_image(header, image))
-            else:
-                data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].ravel()
-                message = types.CompressedImage(header=header, format="jpeg", data=data)
-                write("/camera/image_raw/compressed", stamp_ns + 2, message)
-            write(GROUND_TRUTH, stamp_ns + 3, _truth(types, header, camera, faces, boxes))
+    for stamp_ns, faces in tqdm(shots, unit="image", leave=False, disable=None):
+        header = types.header(stamp_ns, FRAME_ID)
+        image, boxes = _framed(faces, size)
+        write("/camera/camera_info", stamp_ns, _camera_info(types, header, camera, size))
+        if detections:
+            found = [types.detection(header, "", box, []) for box in boxes]
+            # Earlier, so that whatever plays the bag sends them before their image.
+            message = types.Detection2DArray(header=header, detections=found)
+            write("/faces", stamp_ns + 1, message)
+        if raw:
+            write("/camera/image_raw", stamp_ns + 2, types.bgr_image(header, image))
+        else:
+            data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].ravel()
+            message = types.CompressedImage(header=header, format="jpeg", data=data)
+            write("/camera/image_raw/compressed", stamp_ns + 2, message)
+        write(GROUND_TRUTH, stamp_ns + 3, _truth(types, header, camera, faces, boxes))
     return len(shots)
 
 

@@ -16,11 +16,12 @@ from headpose_ros.files import atomic_path, is_stream
 from headpose_ros.replay.bags.parts import METADATA, own_files
 from headpose_ros.replay.bags.typestore import standard_typestore
 
+Write = Callable[[str, int, Any], None]
 _BARE_FILES = {".mcap": StoragePlugin.MCAP, ".db3": StoragePlugin.SQLITE3}
 
 
 @contextmanager
-def new_bag(path: Path, overwrite: bool) -> Iterator[Callable[[str, int, Any], None]]:
+def new_bag(path: Path, overwrite: bool) -> Iterator[Write]:
     """Yield `write(topic, time_ns, message)`. A name that is no .mcap or .db3 gives a folder."""
     store = standard_typestore()
 
