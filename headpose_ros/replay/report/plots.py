@@ -84,13 +84,15 @@ def timeline(gaze: Gaze, names: Sequence[str], length_s: float) -> Figure:
         key = FACES if many_faces and target.startswith(FACE) else target
         bars.setdefault(key, []).append((lanes[who], start_s, end_s))
     for target, colour in _colours(bars).items():
-        axes.hlines(*np.transpose(bars[target]), colour, linewidth=13, label=_label(target))
+        heights, starts, ends = np.transpose(bars[target])
+        axes.hlines(heights, starts, ends, colour, linewidth=13, label=_label(target))
     if mutual := [(lanes[x.id] + 0.32, x.start_s, x.end_s) for x in looks if x.mutual_s]:
-        axes.hlines(*np.transpose(mutual), "black", linewidth=2, label=_label("mutual"))
+        heights, starts, ends = np.transpose(mutual)
+        axes.hlines(heights, starts, ends, "black", linewidth=2, label=_label("mutual"))
     for kind, marker in (("nod", "v"), ("shake", "X")):
         if own := [each for each in gaze.gestures if each.kind == kind and each.id in lanes]:
-            heights = [lanes[each.id] - 0.3 for each in own]
-            axes.plot([each.time_s for each in own], heights, f"k{marker}", label=_label(kind))
+            above = [lanes[each.id] - 0.3 for each in own]
+            axes.plot([each.time_s for each in own], above, f"k{marker}", label=_label(kind))
     axes.set(xlabel="time (s)", xlim=(0, length_s or 1))
     _legend(axes)
     return figure
