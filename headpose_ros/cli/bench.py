@@ -4,7 +4,6 @@ import argparse
 import json
 import platform
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
@@ -49,11 +48,11 @@ class _Bench:
         return video.video_rows(clips, ours, self.face_mesh, self.seconds, plays)
 
     def timed(self, work: list[Case]) -> list[Row]:
-        return [asdict(timing) for timing in measure(work, self.fsanet, self.rounds)]
+        return measure(work, self.fsanet, self.rounds)
 
     def added(self, work: list[Case]) -> list[Row]:
         """With ratios to the first case."""
-        return [asdict(timing) for timing in measure(work[1:], work[0], self.rounds)]
+        return measure(work[1:], work[0], self.rounds)
 
 
 def _clips(bench: _Bench) -> list[Row]:
@@ -77,10 +76,6 @@ def _depth_accuracy(bench: _Bench) -> list[Row]:
     return depth.accuracy_rows(*bench.args.heads)
 
 
-def _commands(bench: _Bench) -> list[Row]:
-    return [usage._asdict() for usage in time_commands(find_yunet(bench.args.detector_model))]
-
-
 def _node_clips(bench: _Bench) -> list[Row]:
     return _node("benchmark").clip_rows(bench.videos, bench.seconds, bench.args.mediapipe_python)
 
@@ -101,9 +96,9 @@ _GROUPS: dict[str, Callable[[_Bench], list[Row]]] = {
     "depth": lambda bench: bench.added(cases.depth_cases(bench.takes)),
     "depth-accuracy": _depth_accuracy,
     "images": lambda bench: bench.timed(cases.image_cases(bench.takes)),
-    "aliasing": lambda _: [{"name": k, "change_deg": v} for k, v in cases.aliasing_deg().items()],
+    "aliasing": lambda _: cases.aliasing_rows(),
     "detectors": _detectors,
-    "commands": _commands,
+    "commands": lambda bench: time_commands(find_yunet(bench.args.detector_model)),
     "em": lambda _: training.em_rows(),
     "training": lambda _: training.scaling_rows(),
     "node": lambda bench: _node("benchmark").node_rows(bench.seconds, bench.args.mediapipe_python),

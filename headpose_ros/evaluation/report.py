@@ -15,7 +15,7 @@ from headpose_ros.evaluation import metrics
 from headpose_ros.files import PathLike, atomic_path
 
 with needs_extra("report"):
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure as Figure
 
 ANGLE_COLOURS = {"yaw": "#0072b2", "pitch": "#d55e00", "roll": "#009e73"}
 _PIXELS_PER_INCH = 96

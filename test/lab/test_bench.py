@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from headpose_ros.cli.main import main
-from headpose_ros.lab.bench.cases import aliasing_deg
+from headpose_ros.lab.bench.cases import aliasing_rows
 from headpose_ros.lab.bench.commands import time_commands
 from headpose_ros.lab.bench.footage import VGA, clip, image_message
 from headpose_ros.lab.bench.fsanet import FsaNet
@@ -31,8 +31,8 @@ def test_ratios_survive_a_machine_that_slows_down(monkeypatch):
 
     monkeypatch.setattr(time, "process_time", lambda: clock[0])
     peer, own = measure([Case("ten", work(1e-3), faces=10)], Case("peer", work(1e-3)), 21)
-    assert peer.microseconds > 2000
-    assert (peer.ratio, own.ratio) == pytest.approx((1, 0.1), rel=0.05)
+    assert peer["microseconds"] > 2000
+    assert (peer["ratio"], own["ratio"]) == pytest.approx((1, 0.1), rel=0.05)
 
 
 def test_every_case_runs_beside_the_peer(fsanet_files, yunet, capsys):
@@ -77,12 +77,12 @@ def test_a_message_shows_its_scene(encoding):
 
 
 def test_large_faces_do_not_alias():
-    assert max(aliasing_deg().values()) < 2
+    assert max(row["change_deg"] for row in aliasing_rows()) < 2
 
 
 def test_each_command_runs(yunet):
     pytest.importorskip("rosbags")
     usages = time_commands(yunet, sizes=(40,))
-    commands = {usage.name.split()[0] for usage in usages}
+    commands = {usage["name"].split()[0] for usage in usages}
     assert commands >= {"estimate", "replay", "make-bag", "train", "evaluate", "fetch-detector"}
-    assert all(usage.cpu_s > 0 and usage.peak_mb > 10 for usage in usages)
+    assert all(usage["cpu_s"] > 0 and usage["peak_mb"] > 10 for usage in usages)

@@ -13,7 +13,7 @@ from headpose_ros.datasets.canvas import RATE_HZ, Face
 from headpose_ros.detectors.base import Detector
 from headpose_ros.lab.bench.footage import FULL_HD, UHD, VGA, Scene, clip, image_message
 from headpose_ros.lab.bench.fsanet import FsaNet
-from headpose_ros.lab.bench.timing import Case
+from headpose_ros.lab.bench.timing import Case, Row
 from headpose_ros.messages.images import frame_of
 
 _FACE_PX = 96
@@ -97,12 +97,12 @@ def detector_cases(detectors: Sequence[Detector]) -> list[Case]:
     return [Case(name, search) for name, search in cases.items()]
 
 
-def aliasing_deg() -> dict[str, float]:
+def aliasing_rows() -> list[Row]:
     """How far a large face's pose moves under stripes that are too fine for its patch.
 
     Sampled without a low-pass filter, they would show in the patch as coarse false edges.
     """
-    estimator, changes = Estimator.load(), {}
+    estimator, rows = Estimator.load(), []
     y, x = np.ogrid[: UHD[1], : UHD[0]]
     stripes = np.array([-30, 0, 30], np.int16)[(x + y) % 3][:, :, None]
     for face_px in (300, 600, 1000):
@@ -111,8 +111,8 @@ def aliasing_deg() -> dict[str, float]:
         plain, covered = (estimator.estimate(image, boxes)[0] for image in (bgr, striped))
         assert plain and covered
         change = np.abs(np.subtract(plain.angles, covered.angles)).max()
-        changes[f"a {face_px} px face"] = float(np.degrees(change))
-    return changes
+        rows.append({"name": f"a {face_px} px face", "change_deg": float(np.degrees(change))})
+    return rows
 
 
 def _read(poses: Sequence[HeadPose | None], expected: int, fields: Sequence[str] = _POSE) -> object:

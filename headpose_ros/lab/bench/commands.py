@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,6 +15,7 @@ from headpose_ros.detectors.load import PATH_VARIABLE
 from headpose_ros.errors import HeadposeError
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.lab.bench.footage import UHD, VGA, clip, portrait
+from headpose_ros.lab.bench.timing import Row
 
 _COLUMNS = (
     *("image", "subject", "sequence", "frame", "box_x", "box_y", "box_width", "box_height"),
@@ -39,13 +39,7 @@ sys.exit(code)
 """
 
 
-class Usage(NamedTuple):
-    name: str
-    cpu_s: float
-    peak_mb: float
-
-
-def time_commands(yunet: Path | None, sizes: tuple[int, ...] = (100, 1000)) -> list[Usage]:
+def time_commands(yunet: Path | None, sizes: tuple[int, ...] = (100, 1000)) -> list[Row]:
     """`sizes` are numbers of labelled images. Start-up is included, and nothing is downloaded."""
     lines = ["--version", "estimate 640x480.jpg", "estimate 4K.jpg"]
     lines += [line.format(n=size) for line in _FOR_EACH_SIZE for size in sizes]
@@ -81,7 +75,7 @@ def write_dataset(folder: Path, count: int) -> None:
             table.writerow([f"{frame}.jpg", "a", "a", frame, *box, yaw, pitch, roll])
 
 
-def run_command(line: str, folder: Path, environment: dict[str, str] | None = None) -> Usage:
+def run_command(line: str, folder: Path, environment: dict[str, str] | None = None) -> Row:
     """Run `headpose` with these words in this folder, with these variables added."""
     search_path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     done = subprocess.run(
@@ -96,4 +90,4 @@ def run_command(line: str, folder: Path, environment: dict[str, str] | None = No
     if done.returncode:
         raise HeadposeError(f"`headpose {line}` failed: {' '.join(messages[-1:])}")
     cpu_s, peak_kb = map(float, usage.split())
-    return Usage(line, cpu_s, peak_kb / 1024)
+    return {"name": line, "cpu_s": cpu_s, "peak_mb": peak_kb / 1024}

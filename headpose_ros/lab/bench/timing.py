@@ -25,14 +25,6 @@ class Case:
     faces: int = 1
 
 
-@dataclass(frozen=True)
-class Timing:
-    name: str
-    microseconds: float
-    ratio: float | None
-    """To the peer's time in the same round."""
-
-
 @contextmanager
 def one_thread() -> Iterator[None]:
     threads = cv2.getNumThreads()
@@ -44,8 +36,8 @@ def one_thread() -> Iterator[None]:
         cv2.setNumThreads(threads)
 
 
-def measure(cases: Sequence[Case], peer: Case | None, rounds: int) -> list[Timing]:
-    """The medians over the rounds, the peer's first. In each round every case has a turn."""
+def measure(cases: Sequence[Case], peer: Case | None, rounds: int) -> list[Row]:
+    """The medians over the rounds, the peer's first. A ratio is to its time in the same round."""
     entrants = [peer, *cases] if peer else cases
     with one_thread():
         table = [
@@ -53,11 +45,11 @@ def measure(cases: Sequence[Case], peer: Case | None, rounds: int) -> list[Timin
             for _ in trange(rounds, unit="round", leave=False, disable=None)
         ]
     return [
-        Timing(
-            case.name,
-            1e6 * median(row[column] for row in table),
-            median(row[column] / row[0] for row in table) if peer else None,
-        )
+        {
+            "name": case.name,
+            "microseconds": 1e6 * median(row[column] for row in table),
+            "ratio": median(row[column] / row[0] for row in table) if peer else None,
+        }
         for column, case in enumerate(entrants)
     ]
 

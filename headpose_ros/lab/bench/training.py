@@ -77,8 +77,8 @@ def scaling_rows(counts: tuple[int, ...] = (30_000, 300_000)) -> list[Row]:
             repeated = itertools.islice(itertools.cycle(lines), count)
             (folder / "faces" / f"{count}.csv").write_text("\n".join([header, *repeated]))
             usage = run_command(f"train faces/{count}.csv --output {count}.npz", folder)
-            each = {"name": f"{count:,} images", "ms_an_image": 1e3 * usage.cpu_s / count}
-            rows.append({**usage._asdict(), **each, "distinct_images": distinct})
+            each = {"name": f"{count:,} images", "ms_an_image": 1e3 * usage["cpu_s"] / count}
+            rows.append({**usage, **each, "distinct_images": distinct})
     return rows
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice, takewhile
 from statistics import median
-from typing import Any, Protocol
+from typing import Any
 
 import cv2
 import numpy as np
@@ -22,15 +22,9 @@ _TURN_FRAMES = 30
 _WARM_UP_FRAMES = 3
 
 
-class Pipeline(Protocol):
-    def prepare(self, bgr: Array) -> Array:
-        """The image in the colour order that it wants. This is not timed."""
-
-    def faces(self, image: Array, stamp_s: float) -> int:
-        """Take the next image, and return how many faces were measured in it."""
-
-
 class Ours:
+    """As the peer, it has an untimed `prepare` of the colour order, and counts measured `faces`."""
+
     def __init__(self, detector: Detector) -> None:
         self._tracker = Tracker(detector=detector)
 
@@ -58,6 +52,9 @@ class FaceMesh:
 
     def faces(self, image: Array, stamp_s: float) -> int:
         return len(self._mesh.process(image).multi_face_landmarks or ())
+
+
+Pipeline = Ours | FaceMesh
 
 
 def video_rows(

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from headpose_ros.estimators.sflpf import SflpfModel
 from headpose_ros.evaluation.conditions import Condition
-from headpose_ros.evaluation.report import ANGLE_COLOURS, new_figure
+from headpose_ros.evaluation.report import ANGLE_COLOURS, Figure, new_figure
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.lab.papers.runs import POINTING, Run, Runner, Summary
 from headpose_ros.lab.papers.tables import NOISES_PX, PASSES, QUICK, gllim_run
@@ -16,16 +16,13 @@ from headpose_ros.training import sflpf
 from headpose_ros.training.gllim_settings import PAPER
 from headpose_ros.training.learners import train
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 _COMPONENTS = (1, 5, 10, 20, 30, 50, 75, 100)
 _STYLES = {True: ("as published", "o--"), False: ("default", "o-")}
 _TEMPLATE_YAWS_DEG = (-90, -60, -30, 0, 30, 60, 90)
 _TEMPLATE_PITCHES_DEG = (-60, -30, 0, 30, 60)
 
 
-def components_figure(runner: Runner) -> "Figure":
+def components_figure(runner: Runner) -> Figure:
     """Error against K, for the method as published."""
     figure = new_figure(4.5 * len(runner.datasets), 3)
     plots = figure.subplots(1, len(runner.datasets), squeeze=False)[0]
@@ -38,7 +35,7 @@ def components_figure(runner: Runner) -> "Figure":
     return figure
 
 
-def box_noise_figure(runner: Runner) -> "Figure":
+def box_noise_figure(runner: Runner) -> Figure:
     """Error against box noise; then pose and position error against the passes, at 6 px."""
     figure = new_figure(10, 3)
     noise, pose, position = figure.subplots(1, 3)
@@ -77,7 +74,7 @@ def _curves(
     plot.legend(frameon=False, fontsize=8)
 
 
-def templates_figure(runner: Runner) -> "Figure":
+def templates_figure(runner: Runner) -> Figure:
     """The mean response to each of the paper's three filters, by pose, on the first series."""
     dataset = runner.datasets[POINTING]
     windows = [Window.of(sample.box) for sample in dataset.samples]

@@ -1,13 +1,13 @@
 """The way from the SFLPF paper to the default settings, one change at a time."""
 
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
-from headpose_ros.training.sflpf import DEFAULT, PAPER, SflpfSettings
+from headpose_ros.training.sflpf import DEFAULT, PAPER
 
 _OWN = DEFAULT.features
 _CHANGES: dict[str, dict[str, Any]] = {
-    "as in the paper": {},
     "one chi-square for all poses": {"likelihood": "pooled"},
     "variances shrunk towards their mean": {"variance_prior": DEFAULT.variance_prior},
     "the threshold caps a difference": {"robust": True, "threshold": DEFAULT.threshold},
@@ -21,13 +21,6 @@ _CHANGES: dict[str, dict[str, Any]] = {
     "discriminant axes, with plenty of data": {"axes": DEFAULT.axes},
 }
 
-
-def _accumulate() -> dict[str, SflpfSettings]:
-    steps, settings = {}, PAPER
-    for name, change in _CHANGES.items():
-        steps[name] = settings = replace(settings, **change)
-    return steps
-
-
-DEPARTURES = _accumulate()
+_STEPS = accumulate(_CHANGES.values(), lambda last, change: replace(last, **change), initial=PAPER)
+DEPARTURES = dict(zip(["as in the paper", *_CHANGES], _STEPS, strict=True))
 """Each step keeps those before it, and the last gives `DEFAULT`."""
