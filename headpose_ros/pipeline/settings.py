@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from headpose_ros.errors import InputError
+from headpose_ros.errors import InputError, located
 from headpose_ros.estimators.options import EstimatorOptions
 from headpose_ros.options import Value
 from headpose_ros.pipeline.node_options import NodeOptions
@@ -60,10 +60,8 @@ def from_overrides(values: Mapping[str, object]) -> tuple[Settings, list[str]]:
 def read_settings(path: str | Path, node: str = "headpose") -> tuple[Settings, list[str]]:
     """What the node makes of a ROS 2 parameter file: its settings, and its warnings."""
     values = read_parameter_file(path, node)
-    try:
+    with located(path):
         settings, warnings = from_overrides(values)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return settings, [f"{path}: {warning}" for warning in warnings]
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 _SYNTAX = re.compile(r"\s*(?:([^=:\s]+)\s*=\s*)?/?([^=:\s]+)\s*(?::(.*))?")
@@ -27,15 +28,10 @@ def parse_targets(texts: Iterable[str]) -> list[Target]:
 
 
 def _parse(text: str) -> Target:
-    problem = ValueError(f"'{text}' is not FRAME, NAME=FRAME or NAME=FRAME:X,Y,Z")
-    match = _SYNTAX.fullmatch(text)
-    if not match:
-        raise problem
-    name, frame, numbers = match.groups()
-    try:
-        x, y, z = (0.0, 0.0, 0.0) if numbers is None else map(float, numbers.split(","))
-    except ValueError:
-        raise problem from None
-    if not math.isfinite(x + y + z):
-        raise problem
-    return Target(name or frame, frame, (x, y, z))
+    if match := _SYNTAX.fullmatch(text):
+        name, frame, numbers = match.groups()
+        with suppress(ValueError):
+            x, y, z = (0.0, 0.0, 0.0) if numbers is None else map(float, numbers.split(","))
+            if math.isfinite(x + y + z):
+                return Target(name or frame, frame, (x, y, z))
+    raise ValueError(f"'{text}' is not FRAME, NAME=FRAME or NAME=FRAME:X,Y,Z")
