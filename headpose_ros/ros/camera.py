@@ -67,7 +67,7 @@ class CameraInput:
 
     def problem(self) -> str:
         feed = self.feed
-        if feed.problem or not feed.silent:
+        if feed.problem or not feed.silent or (self._candidate and not feed.match):
             return feed.problem
         if feed.publishers:
             return f"no images arrive on {feed.topic}, though it has a publisher"
