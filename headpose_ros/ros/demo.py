@@ -23,6 +23,7 @@ from headpose_ros.files import atomic_path
 from headpose_ros.geometry.rotations import angles_deg
 from headpose_ros.messages.images import frame_of
 from headpose_ros.messages.inputs import quaternion_of, vector_of
+from headpose_ros.replay.recording import files_of
 from headpose_ros.ros.interfaces import TYPES, jpeg_message
 from headpose_ros.ros.node import HeadposeNode
 from headpose_ros.ros.running import ros_running, tune_process
@@ -46,6 +47,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             demo = _run(args)
         elif not cv2.haveImageWriter(str(args.save)):
             raise InputError(f"{args.save}: name a picture file, such as demo.png")
+        elif args.source and args.save.exists() and _is_among(args.save, Path(args.source)):
+            raise InputError(f"{args.save} is read as --source; save the picture elsewhere")
         else:
             with atomic_path(args.save, args.overwrite) as temporary:
                 demo = _run(args, temporary)
@@ -55,6 +58,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     print(f"{demo.sent} frames sent, {demo.received} poses received")
     return 0 if demo.received or args.source else 1
+
+
+def _is_among(file: Path, source: Path) -> bool:
+    return any(each.exists() and file.samefile(each) for each in files_of(source))
 
 
 def moving_portrait() -> Iterator[tuple[int, Array]]:

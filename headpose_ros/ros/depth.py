@@ -32,16 +32,16 @@ class DepthInput:
         self._feed.follow(topics, _QUEUE)
 
     def problem(self) -> str:
-        """Depth is optional, so its absence is a problem only if it was named or is advertised."""
+        """Depth is optional, so its absence is a problem only if it was named."""
         feed = self._feed
-        if self._wanted and feed.silent and (self._named or feed.publishers):
-            return feed.problem or f"no depth images on {feed.topic or self._topic}"
+        if self._wanted and self._named and feed.silent:
+            return feed.problem or f"no depth images on {self._topic}"
         return ""
 
     def status(self) -> str:
         """The topic in use, or else how to get one from this camera."""
         if self._feed.publishers and self._wanted:
-            return self._feed.topic
+            return f"none arrives on {self._feed.topic}" if self._feed.silent else self._feed.topic
         if not self._wanted or not self._image:
             return "none"
         if self._image not in self._advice:

@@ -48,7 +48,7 @@ def test_aligned_depth_is_taken_unasked_until_it_is_switched_off(bench, name):
     metres = np.full((180, 320), child, np.float32)
     play_until(node, camera, lambda: abs(distance(node) - child) < 0.04, metres)
     assert camera.heard == {camera.driver.image, camera.driver.depth}
-    assert node.diagnosis()["depth"] == camera.driver.depth
+    assert node.diagnosis()["depth"].endswith(camera.driver.depth)
     assert not node.set(use_depth=False)
     bench.wait(lambda: camera.heard == {camera.driver.image}, "it to unsubscribe")
 

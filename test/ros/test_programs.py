@@ -63,6 +63,8 @@ def test_the_demo_plays_a_folder_and_names_a_missing_source(bench, tmp_path):
     for number in range(5):
         cv2.imwrite(str(tmp_path / f"{number}.png"), IMAGE)
     assert "5 frames sent" in finished(bench, module("ros.demo", "--source", tmp_path))
+    onto_itself = ["--source", tmp_path, "--save", tmp_path / "0.png", "--overwrite"]
+    assert "read as --source" in finished(bench, module("ros.demo", *onto_itself), code=1)
     missing = module("ros.demo", "--source", tmp_path / "none.mp4")
     assert "none.mp4: no such file" in finished(bench, missing, code=1)
 
