@@ -9,6 +9,9 @@ from unittest import mock
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
+from lifecycle_msgs.srv import GetState
+from rcl_interfaces.srv import SetParametersAtomically
+from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from support.messages import compressed_message, raw_message
 
@@ -90,6 +93,16 @@ class Bench(Probe):
         node = self.start({"detections": "topic", **(parameters or {})}, **options)
         node.connect()
         return node
+
+    def state(self, node):
+        return self.call(GetState, f"{node}/get_state").current_state.label
+
+    def set_parameters(self, node, values):
+        """Return why they were refused, or "" if they were set."""
+        parameters = [Parameter(k, value=value).to_parameter_msg() for k, value in values.items()]
+        service = f"{node}/set_parameters_atomically"
+        result = self.call(SetParametersAtomically, service, parameters=parameters).result
+        return "" if result.successful else result.reason
 
     def advertise(self, kind, topic, qos=5):
         """A publisher that somebody listens to."""

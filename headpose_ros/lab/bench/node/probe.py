@@ -3,16 +3,14 @@
 import array
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import rclpy
 from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState, GetState
-from rcl_interfaces.srv import SetParametersAtomically
+from lifecycle_msgs.srv import ChangeState
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.parameter import Parameter
 
 from headpose_ros.errors import HeadposeError
 from headpose_ros.lab.bench.node.process import Child
@@ -91,16 +89,6 @@ class Probe:
         """Ask for a lifecycle transition such as `deactivate`, by number as managers do."""
         transition = Transition(id=getattr(Transition, f"TRANSITION_{name.upper()}"))
         return self.call(ChangeState, f"{node}/change_state", transition=transition).success
-
-    def state(self, node: str) -> str:
-        return self.call(GetState, f"{node}/get_state").current_state.label
-
-    def set_parameters(self, node: str, values: Mapping[str, object]) -> str:
-        """Return why they were refused, or "" if they were set."""
-        parameters = [Parameter(k, value=value).to_parameter_msg() for k, value in values.items()]
-        service = f"{node}/set_parameters_atomically"
-        result = self.call(SetParametersAtomically, service, parameters=parameters).result
-        return "" if result.successful else result.reason
 
 
 def ros_message(fields: Any) -> Any:
