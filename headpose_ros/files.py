@@ -11,6 +11,7 @@ from pathlib import Path
 from headpose_ros.errors import HeadposeError, InputError
 
 PathLike = str | os.PathLike[str]
+STDOUT = Path("/dev/stdout")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -21,16 +22,21 @@ def cache_dir() -> Path:
 
 def is_stream(path: Path) -> bool:
     """Whether it is a pipe or a device such as /dev/null: written to, and never replaced."""
-    return path.is_fifo() or path.is_char_device()
+    return path == STDOUT or path.is_fifo() or path.is_char_device()
 
 
 def check_free(path: PathLike, overwrite: bool = False) -> None:
     """Refuse a path that is taken. Call it before long work whose result goes there."""
     path = Path(path)
+    if is_stream(path):
+        return
     if path.is_block_device() or path.is_socket():
         raise InputError(f"{path} is a disk or a socket; name a file")
-    if not (overwrite or is_stream(path)) and os.path.lexists(path):
+    if not overwrite and os.path.lexists(path):
         raise InputError(f"{path} exists; choose another name, or pass --overwrite")
+    nearby = _nearest_parent(path)
+    if not (nearby.is_dir() and os.access(nearby, os.W_OK)):
+        raise InputError(f"cannot write {path}: {nearby} is not a folder that can be written to")
 
 
 @contextmanager
@@ -53,13 +59,15 @@ def atomic_path(path: PathLike, overwrite: bool = False) -> Iterator[Path]:
     """
     check_free(path, overwrite)
     stream, target = is_stream(Path(path)), Path(os.path.realpath(path))
-    nearby = None if stream else next(folder for folder in target.parents if folder.exists())
+    nearby = None if stream else _nearest_parent(target)
     with writing(path), tempfile.TemporaryDirectory(prefix=".partial-", dir=nearby) as scratch:
         draft = Path(scratch, Path(path).name or target.name)
         yield draft
         check_free(path, overwrite)
         if stream:
-            with draft.open("rb") as source, Path(path).open("wb") as sink:
+            # Opened again by name, a redirected output would lose what it holds.
+            place = os.dup(1) if Path(path) == STDOUT else path
+            with draft.open("rb") as source, open(place, "wb") as sink:  # noqa: PTH123
                 shutil.copyfileobj(source, sink)
         elif draft.is_dir() and target.is_dir():
             for entry in draft.iterdir():
@@ -67,3 +75,8 @@ def atomic_path(path: PathLike, overwrite: bool = False) -> Iterator[Path]:
         else:
             target.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(target)
+
+
+def _nearest_parent(path: Path) -> Path:
+    real = Path(os.path.realpath(path))
+    return next((folder for folder in real.parents if folder.exists()), real)

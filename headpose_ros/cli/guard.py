@@ -12,11 +12,15 @@ from headpose_ros.files import PathLike, check_free, is_stream
 
 
 def check_outputs(
-    outputs: Iterable[Path | None], inputs: Iterable[PathLike | None], overwrite: bool
+    outputs: Iterable[Path | None],
+    inputs: Iterable[PathLike | None],
+    overwrite: bool,
+    bag: Path | None = None,
 ) -> None:
     """Refuse an output that is an input under any name, holds one, is named twice or is taken.
 
     The shipped models and the detector's file always count as inputs. Empty entries are ignored.
+    Only `bag`, one of the outputs, may be a folder.
     """
     paths = [path for path in outputs if path and not is_stream(path)]
     places: dict[Path, Path] = {}
@@ -32,6 +36,8 @@ def check_outputs(
         models = [*shipped_model("gllim").parent.iterdir(), find_yunet()]
         _check_inputs(taken, map(Path, filter(None, chain(inputs, models))))
     for path in paths:
+        if path.is_dir() and path != bag:
+            raise InputError(f"{path} is a folder; name a file")
         check_free(path, overwrite)
 
 

@@ -2,12 +2,17 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
+
+import cv2
 
 from headpose_ros import __version__
 from headpose_ros.errors import HeadposeError, stopping_tidily
+from headpose_ros.files import STDOUT
 
 COMMANDS = {
     "commands": {
@@ -32,14 +37,19 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     name = _main_parser().parse_args(words[:1]).command
-    # OpenCV's FFmpeg would print lines of its own beside each error.
+    # OpenCV and its FFmpeg would print lines of their own beside each error.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    getattr(cv2.utils, "logging", cv2).setLogLevel(0)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with stopping_tidily():
             module = importlib.import_module(f"headpose_ros.cli.{name.replace('-', '_')}")
             parser = argparse.ArgumentParser(f"headpose {name}", description=module.__doc__)
             module.add_arguments(parser)
-            return int(module.run(parser.parse_args(words[1:])))
+            args = parser.parse_args(words[1:])
+            with redirect_stdout(sys.stderr if STDOUT in vars(args).values() else sys.stdout):
+                return int(module.run(args))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

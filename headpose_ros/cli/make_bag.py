@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
 
     check_size(*args.size)
     dataset = read_dataset(args.dataset)
-    check_outputs([args.bag], dataset.files, args.overwrite)
+    check_outputs([args.bag], dataset.files, args.overwrite, args.bag)
     for column in ("subject", "sequence"):
         if wanted := getattr(args, column):
             names = [getattr(sample, column) for sample in dataset.samples]

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     thresholds = parse_thresholds(args.threshold, targets)
     kept = args.results.glob("*/result.json") if args.results else []
     inputs = chain(args.recordings, args.params, kept, chain.from_iterable(j.files for j in jobs))
-    check_outputs((getattr(args, name) for name in _OUTPUTS), inputs, args.overwrite)
+    check_outputs((getattr(args, name) for name in _OUTPUTS), inputs, args.overwrite, args.bag)
     if len(jobs) > 1 or args.results or is_table(args.recordings[0]):
         summaries = _run_many(args, jobs)
     else:

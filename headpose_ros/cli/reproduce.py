@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from headpose_ros.cli.guard import check_outputs
 from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.errors import InputError
 from headpose_ros.files import atomic_path
@@ -46,10 +47,12 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.pointing04} does not have the layout of Pointing'04")
     if args.biwi:
         datasets[BIWI] = read_dataset(args.biwi)
+    paths = {p: args.output / f"{p}.{'md' if p in _TABLES else 'png'}" for p in args.only}
+    inputs = [file for dataset in datasets.values() for file in dataset.files]
+    check_outputs(paths.values(), inputs, overwrite=True)
     runs.mkdir(parents=True, exist_ok=True)
     runner = Runner(datasets, runs)
-    for part in args.only:
-        path = args.output / f"{part}.{'md' if part in _TABLES else 'png'}"
+    for part, path in paths.items():
         if part in _TABLES:
             table = _TABLES[part](runner)
             with atomic_path(path, overwrite=True) as draft:

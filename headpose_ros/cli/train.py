@@ -7,7 +7,6 @@ from pathlib import Path
 
 from headpose_ros.cli import learning
 from headpose_ros.cli.text import text_table
-from headpose_ros.errors import InputError
 from headpose_ros.evaluation.metrics import error_rows
 from headpose_ros.evaluation.own_model import train_own_model
 from headpose_ros.training.boxes import find_boxes
@@ -25,8 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     output = args.output or Path(f"{args.method}.npz")
-    if output.is_dir():
-        raise InputError(f"{output} is a folder; name a file, such as {output / 'model.npz'}")
     settings = learning.settings_of(args, _BOX_SHAPE)
     dataset = learning.dataset_of(args, output)
     boxes = find_boxes(dataset, args.boxes)

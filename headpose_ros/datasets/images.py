@@ -68,7 +68,9 @@ def list_images(folder: str | Path, *, recursive: bool = False) -> list[Path]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     images = find_files(folder, "**/*" if recursive else "*")
-    images = [path for path in images if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file()]
+    images = [path for path in images if path.suffix.lower() in IMAGE_SUFFIXES]
+    # A broken link is listed, to be named as unread.
+    images = [path for path in images if path.is_file() or not path.exists()]
     if not images:
         raise InputError(f"{folder}: no images ({_READ_SUFFIXES}) in this folder")
     return images

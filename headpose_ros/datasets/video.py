@@ -11,7 +11,7 @@ from headpose_ros.arrays import Array
 from headpose_ros.datasets.container import Display, read_display
 from headpose_ros.datasets.images import list_images, read_image
 from headpose_ros.errors import InputError, located
-from headpose_ros.features.frame import check_size
+from headpose_ros.features.frame import MAX_SIDE, check_size
 
 DEFAULT_RATE_HZ = 30.0
 
@@ -70,6 +70,7 @@ class Video:
 
     def _captured(self) -> Iterator[tuple[int, Array]]:
         capture, start, number, stamp = self._open(), time.monotonic_ns(), 0, 0
+        sides = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
         try:
             while (image := capture.read()[1]) is not None:
                 if self.live:
@@ -78,6 +79,7 @@ class Video:
                     # Frames that the decoder flushes at the end may have no time of their own.
                     own = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
                     stamp = own if own > stamp else stamp + round(1e9 / self._own_rate_hz)
+                image = _with_square_pixels(image, *sides)
                 shown = _shown(image, self._display) if self._display else image
                 yield self._even_stamp(number) if self._even else stamp, shown
                 number += 1
@@ -107,6 +109,14 @@ class Video:
         with located(self._source):
             check_size(*(int(capture.get(side)) for side in sides))
         return capture
+
+
+def _with_square_pixels(image: Array, pixel_width: float, pixel_height: float) -> Array:
+    """DV, HDV and many security cameras store pixels that are wider or narrower than high."""
+    if pixel_width == pixel_height or not 0 < pixel_height / 4 <= pixel_width <= 4 * pixel_height:
+        return image
+    width = round(image.shape[1] * pixel_width / pixel_height)
+    return cv2.resize(image, (min(max(width, 1), MAX_SIDE), image.shape[0]))
 
 
 def _shown(image: Array, display: Display) -> Array:

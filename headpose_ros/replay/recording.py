@@ -90,9 +90,10 @@ def open_recording(
 
 
 def files_of(path: Path) -> list[Path]:
-    """Every file of the recording at `path`."""
+    """Every file of the recording at `path`. For one part of a bag, those of the whole bag."""
     if _is_bag(path):
-        return own_files(bag_at(path) or path)
+        whole = own_files(path.parent) if (path.parent / METADATA).exists() else []
+        return whole if path in whole else own_files(bag_at(path) or path)
     return list_images(path) if path.is_dir() else [path]
 
 

@@ -176,7 +176,7 @@ def _video_sink(path: Path, overwrite: bool, rate_hz: float) -> Iterator[Sink]:
         finally:
             writer.release()
         # OpenCV's writer reports no failure, not even a full disk.
-        if cv2.VideoCapture(name).get(cv2.CAP_PROP_FRAME_COUNT) < written - 1:
+        if cv2.VideoCapture(name, cv2.CAP_FFMPEG).get(cv2.CAP_PROP_FRAME_COUNT) < written - 1:
             raise HeadposeError(
                 f"{path}: the video could not be written in full; is the disk full?"
             )

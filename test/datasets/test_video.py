@@ -85,6 +85,13 @@ def test_the_display_matrix_turns_and_mirrors(tmp_path, axes, shape, corner):
     assert image[corner].min() > 200
 
 
+def test_wide_pixels_are_made_square(tmp_path):
+    header = b"YUV4MPEG2 W32 H48 F25:1 Ip A2:1 Cmono\n"
+    (tmp_path / "a.y4m").write_bytes(header + b"FRAME\n" + bytes(32 * 48))
+    [(_, image)] = Video(tmp_path / "a.y4m")
+    assert image.shape[:2] == (48, 64)
+
+
 def test_an_edit_list_is_no_damage(tmp_path):
     data = movie(tmp_path / "a.mp4", 40)
     struct.pack_into(">I", data, data.index(b"elst") + 12, 1000)

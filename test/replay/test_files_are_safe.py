@@ -53,6 +53,7 @@ def inputs(tmp_path, bag, monkeypatch):
     [
         ("r*", "replay r_bag/metadata.yaml r.csv --params r.yaml --report"),
         ("r_bag", "replay r_bag --bag"),
+        ("r_bag", "replay r_bag/session.mcap --csv"),
         ("d*", "evaluate d_labels --every 2 --model d_model.npz --report"),
         ("d_labels", "train d_labels -o"),
         ("d_labels", "make-bag d_labels"),
@@ -79,6 +80,29 @@ def test_the_shipped_models_are_inputs_too(inputs, capsys):
     Path("mine.npz").symlink_to(shipped_model("sflpf"))
     assert main(["train", "d_labels", "-o", "mine.npz", "--overwrite"]) == 1
     assert "would replace an input" in capsys.readouterr().err
+
+
+def test_reproduce_guards_its_datasets(inputs, capsys):
+    Path("out/protocol-runs").mkdir(parents=True)
+    Path("out/table.md").symlink_to(inputs / "d_labels" / "labels.csv")
+    assert main(["reproduce", "p_data", "--biwi", "d_labels", "-o", "out"]) == 1
+    assert "would replace an input" in capsys.readouterr().err
+
+
+def test_an_impossible_output_is_refused_before_the_work(replay, bag, tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "file").touch()
+    words = (bag, "--overwrite", "--csv", tmp_path / "a.csv", "--report")
+    assert "is a folder" in replay.error(*words, tmp_path / "folder")
+    assert "is not a folder" in replay.error(*words, tmp_path / "file" / "a.html")
+    assert not (tmp_path / "a.csv").exists()
+
+
+def test_a_table_sent_to_a_redirected_output_stands_alone(bag, tmp_path):
+    words = [sys.executable, "-m", "headpose_ros", "replay", bag, "--csv", "/dev/stdout"]
+    with (tmp_path / "a.csv").open("w") as file:
+        subprocess.run(words, stdout=file, env=ENVIRONMENT, check=True)
+    assert [row["frame"] for row in read_csv(tmp_path / "a.csv")] == [*map(str, range(12))]
 
 
 def test_two_outputs_never_share_a_place(replay, bag, tmp_path):
@@ -112,6 +136,8 @@ def test_unreadable_pictures_are_skipped_and_named(replay, tmp_path):
     ]
     assert "1.jpg" in notes[0]
     assert "5.HEIC" in notes[1]
+    (folder / "6.jpg").symlink_to("absent.jpg")
+    assert "6.jpg" in replay.json(folder)["notes"][2]
 
 
 def start(*words, blocked=(), **options):
@@ -124,6 +150,11 @@ def start(*words, blocked=(), **options):
     return subprocess.Popen(command, env=ENVIRONMENT, text=True, **pipes, **options)
 
 
+def test_a_name_that_is_not_utf_8_is_printed(replay, tmp_path):
+    folder = write_images(tmp_path / os.fsdecode(b"caf\xe9"))
+    assert replay.run(folder)[0] == 0
+
+
 def test_only_a_bag_needs_the_bag_library(bag, tmp_path):
     folder, truth, absent = write_images(tmp_path / "in"), tmp_path / "t.csv", ("rosbags", "lz4")
     truth.write_text("frame,qx,qy,qz,qw\n0,0,0,0,1\n")
@@ -134,7 +165,7 @@ def test_only_a_bag_needs_the_bag_library(bag, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "option", ["--bag a.db3", "--bag a", "--csv a", "--video a.mp4", "--draw a"]
+    "option", ["--bag a.db3", "--bag a", "--csv a", "--video a.mp4", "--video a.avi", "--draw a"]
 )
 def test_a_full_disk_is_one_line_and_leaves_nothing(bag, tmp_path, option):
     def no_room():
@@ -146,7 +177,7 @@ def test_a_full_disk_is_one_line_and_leaves_nothing(bag, tmp_path, option):
     with start(*words, *option.split(), cwd=out, preexec_fn=no_room) as process:
         [line] = process.communicate()[1].splitlines()
     assert (process.returncode, list(out.iterdir())) == (1, [])
-    assert line.startswith(("headpose: cannot write a", "headpose: a.mp4"))
+    assert line.startswith(("headpose: cannot write a", "headpose: a."))
 
 
 @pytest.mark.parametrize(("jobs", "stop"), [(1, "SIGTERM"), (2, "SIGTERM"), (2, "SIGKILL")])
