@@ -1,10 +1,12 @@
-"""JPEG, PNG and TIFF: their size before decoding, and a frame that decodes colour on demand."""
+"""JPEG, PNG, TIFF and WebP: their size before decoding, and a frame with colour on demand."""
 
 import io
 import struct
+from typing import Any
 
 import cv2
 import numpy as np
+from PIL.WebPImagePlugin import WebPImageFile
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
@@ -26,19 +28,22 @@ def encoded_size(data: bytes, description: str) -> tuple[int, int]:
         width, height = struct.unpack_from(">II", data, 16)
         return width, height
     if data.startswith((b"II*\0", b"MM\0*")):
-        return _tiff_size(data)
+        from PIL.TiffImagePlugin import TiffImageFile  # Slow to import.
+
+        return _size_by_pillow(data, TiffImageFile)
+    if data.startswith(b"RIFF") and data.startswith(b"WEBP", 8):
+        return _size_by_pillow(data, WebPImageFile)
     raise InputError(
-        f"the compressed image of format {description[:60]!r} is neither JPEG nor PNG nor TIFF"
+        f"the compressed image of format {description[:60]!r} "
+        "is neither JPEG nor PNG nor TIFF nor WebP"
     )
 
 
-def _tiff_size(data: bytes) -> tuple[int, int]:
-    from PIL.TiffImagePlugin import TiffImageFile
-
+def _size_by_pillow(data: bytes, reader: Any) -> tuple[int, int]:
     try:
-        return TiffImageFile(io.BytesIO(data)).size
-    except (SyntaxError, OSError, ValueError):
-        raise InputError("the TIFF image is broken: it has no valid header") from None
+        return reader(io.BytesIO(data)).size
+    except (SyntaxError, OSError, ValueError, RuntimeError):
+        raise InputError(f"the {reader.format} image is broken: it has no valid header") from None
 
 
 def jpeg_frame_header(data: bytes) -> int:

@@ -155,6 +155,15 @@ def test_a_small_lit_face_in_the_dark_is_no_reflector():
     assert cv2.absdiff(to_8_bits(pixels)[300:540, 500:780], GREY).max() <= 1
 
 
+def test_webp_is_read_as_foxglove_sends_it():
+    data = cv2.imencode(".webp", PICTURE)[1].tobytes()
+    assert np.array_equal(
+        whole(frame_of(changed(MESSAGES["png"], format="webp", data=data)).bgr), PICTURE
+    )
+    with pytest.raises(InputError, match="broken"):
+        frame_of(changed(MESSAGES["png"], format="webp", data=data[:500]))
+
+
 def test_an_image_packed_with_real_zstandard():
     zstd = pytest.importorskip("backports.zstd")
     frame = frame_of(zstd_message(MESSAGES["bgr8"], zstd.compress))

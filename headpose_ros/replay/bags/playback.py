@@ -65,7 +65,8 @@ class BagRecording:
     def notes(self) -> list[str]:
         notes = [*self.bag.damage, *self._skipped.notes()]
         if not (self.topics.depth or self._wish.depth):
-            notes.append(depth_advice(self.topics.image, self.bag.names_of(IMAGE_TYPES)))
+            others = set(self.bag.names_of(IMAGE_TYPES)) - {self.topics.image}
+            notes.append(depth_advice(self.topics.image, others))
         return [note for note in notes if note]
 
     def _names(self, pipeline: Pipeline) -> set[str]:

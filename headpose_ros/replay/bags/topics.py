@@ -93,7 +93,10 @@ def _only_camera(bag: Bag) -> str:
     names = [name for name in cameras(names) if not ((m := bag.first(name)) and is_depth(m))]
     if not names:
         damage = "".join(f"; {note}" for note in bag.damage)
-        raise InputError(f"{bag.path} has no camera images; its topics: {bag.listing()}{damage}")
+        hint = "; name one with --image" if bag.names_of(IMAGE_TYPES) else ""
+        raise InputError(
+            f"{bag.path} has no camera images; its topics: {bag.listing()}{damage}{hint}"
+        )
     return choose_camera(names) or _at_most_one(bag, names, "image", "--image TOPIC")
 
 
