@@ -17,6 +17,7 @@ from headpose_ros.attention.gestures import Gestures
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.labels import Directions
 from headpose_ros.replay.bags.bag import open_bag
+from headpose_ros.replay.report.tables import write_table
 from headpose_ros.replay.scoring.estimates import ROW, Estimates
 from headpose_ros.replay.scoring.gaze import Gaze
 from headpose_ros.replay.scoring.metrics import by_target, of_people, pool
@@ -47,6 +48,24 @@ def run_of(gaze, **names):
     records = gaze.records(TARGETS)
     run = {"recording": "a", "variant": "v", "subject": "", "condition": "", **names}
     return run | of_people(records) | {"targets": TARGETS, "people": gaze.tracks, "gaze": records}
+
+
+def test_a_long_latex_table_comes_in_parts_that_fit_a_page(tmp_path):
+    runs = [run_of(gaze_of("rre"), subject=f"s{number}") for number in range(40)]
+    write_table(tmp_path / "t.tex", pool(runs, ["subject"]), ["subject"], [], False)
+    parts = (tmp_path / "t.tex").read_text().split(r"\begin{tabular}")[1:]
+    assert max(part.count("\n") for part in parts) < 45
+    assert sum(part.count(" & robot & ") for part in parts) == 41
+
+
+def test_a_condition_named_all_is_not_the_total():
+    runs = [run_of(gaze_of("rre"), condition=name) for name in ("none", "all")]
+    assert [row["condition"] for row in pool(runs, ["condition"])] == [
+        "none",
+        "all",
+        "all together",
+    ]
+    assert "its people are f1" in Threshold.parse("P1.nods<1", ()).miss(runs[0])
 
 
 def test_known_looks_give_known_metrics():

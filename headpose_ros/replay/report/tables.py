@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from headpose_ros.files import atomic_path
 from headpose_ros.replay.scoring.metrics import GAZE_METRICS, METRICS, PERSON_METRICS, Summary
 
 _ERRORS = ("yaw_mae_deg", "pitch_mae_deg", "roll_mae_deg", "rotation_error_deg")
+_LATEX_ROWS = 35
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -48,10 +49,10 @@ def metrics_table(summary: Summary) -> Table:
 
 def pooled_table(rows: Sequence[Summary], by: Sequence[str]) -> Table:
     """The main metrics of each group: the errors if there is a reference, else those of people."""
-    scored = "person" not in by and any(row["count"] is not None for row in rows)
+    scored = any(row["count"] is not None for row in rows)
     main = ("coverage", *_ERRORS, "id_switches") if scored else PERSON_METRICS
-    counts = ("runs", "frames", "tracks")
-    return Table.of(rows, [*group_columns(rows, by), *counts, "jitter_deg", *main])
+    names = PERSON_METRICS if "person" in by else ("frames", "tracks", "jitter_deg", *main)
+    return Table.of(rows, [*group_columns(rows, by), "runs", *names])
 
 
 def group_columns(rows: Sequence[Summary], by: Sequence[str]) -> Sequence[str]:
@@ -104,9 +105,10 @@ def write_table(
     }
     if path.suffix.lower() == ".tex":
         comments = [f"% {json.dumps(name)}: {json.dumps(each)}\n" for name, each in origins.items()]
-        parts = [_latex(pooled_table(rows, by)), "\\par\\bigskip\n", _latex(gaze_table(rows, by))]
+        parts = [*_latex(pooled_table(rows, by)), *_latex(gaze_table(rows, by))]
+        text = "".join(comments) + "\\par\\bigskip\n".join(parts)
         with atomic_path(path, overwrite) as draft:
-            draft.write_text("".join(comments + parts), "utf-8", "backslashreplace")
+            draft.write_text(text, "utf-8", "backslashreplace")
         return
     columns = list({name: None for each in (*rows, *origins.values()) for name in each})
     with new_csv(path, overwrite) as table:
@@ -129,12 +131,22 @@ def _csv_cell(value: Any) -> Any:
     return safe_cell(value) if isinstance(value, str) else value
 
 
-def _latex(table: Table) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
+def _latex(table: Table) -> Iterator[str]:
+    """Narrow enough for an article's page, and in parts, since LaTeX cuts off a long tabular."""
+
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(cells) + r" \\"
 
     numbers = (*METRICS, *GAZE_METRICS, "runs")
     columns = "".join("r" if name in numbers else "l" for name in table.header)
-    header, rows = table.in_words()
-    lines = [r"\hline", line(header), r"\hline", *map(line, rows), r"\hline"]
-    return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *lines, "\\end{tabular}\n"])
+    stacks = (r"\\".join(name.split()) for name in table.in_words().header)
+    header = line(
+        rf"\shortstack[{side}]{{{words}}}" for side, words in zip(columns, stacks, strict=True)
+    )
+    opening = r"\noindent{\footnotesize\tabcolsep=3pt\begin{tabular}{" + columns + "}"
+    lines = [line(cell.translate(_LATEX) for cell in row) for row in table.rows]
+    for start in range(0, len(lines), _LATEX_ROWS):
+        body = lines[start : start + _LATEX_ROWS]
+        yield "\n".join(
+            [opening, r"\hline", header, r"\hline", *body, r"\hline", "\\end{tabular}}\n"]
+        )

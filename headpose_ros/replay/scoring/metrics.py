@@ -70,7 +70,8 @@ def pool(summaries: Sequence[Summary], by: Sequence[str]) -> list[dict[str, Any]
     for (variant,), runs in _grouped(summaries, ["variant"]).items():
         groups = list(_grouped(_people_of(runs) if "person" in by else runs, by).items())
         if len(groups) != 1 or "person" in by:
-            groups.append((("all",) * len(by), runs))
+            taken = ("all",) * len(by) in dict(groups)
+            groups.append((("all together" if taken else "all",) * len(by), runs))
         for names, members in groups:
             metrics = {name: _pooled(members, name) for name in METRICS} | by_target(members)
             named = dict(zip(by, names, strict=True))

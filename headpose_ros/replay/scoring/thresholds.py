@@ -47,6 +47,9 @@ class Threshold(NamedTuple):
 
     def miss(self, run: Summary) -> str | None:
         """Why a run misses it, if it does. A metric that could not be measured misses."""
+        if self.person and self.person not in run["people"]:
+            people = ", ".join(run["people"]) or "none"
+            return f"{self.name} could not be measured: its people are {people:.400}"
         value = self._value(run)
         if value is not None and _RELATIONS[self.relation](value, self.bound):
             return None
@@ -55,8 +58,8 @@ class Threshold(NamedTuple):
 
     def _value(self, run: Summary) -> float | None:
         if self.person:
-            run = metrics.by_person(run).get(self.person, {})
-        if self.target and run:
+            run = metrics.by_person(run)[self.person]
+        if self.target:
             return metrics.of_target([run], self.target).get(self.metric)
         return run.get(self.metric)
 
