@@ -10,7 +10,7 @@ _NOISE_SHARE = 0.5  # of the estimator's standard deviation; the rest persists f
 _LEAST_SHARE = 0.1
 _CALM = 1e-4  # rad²/s: how a resting head wanders
 _AGILITY = 2.0
-_TREND_LAG_S, _USUAL_LAG_S = 0.08, 1.0
+_TREND_LAG_S, _USUAL_LAG_S = 0.08, 0.5
 
 
 class RotationFilter:
@@ -44,7 +44,7 @@ class RotationFilter:
         share, recent = (_NOISE_SHARE * smoothing) ** 2, step / (step + _TREND_LAG_S)
         doubt = covariance[0][0] + covariance[1][1]
         self._usual += (min(doubt, 4 * self._usual) - self._usual) * step / (step + _USUAL_LAG_S)
-        agility = _AGILITY * min(self._usual / doubt, 1.0) ** 5
+        agility = _AGILITY * min(self._usual / doubt, 1.0) ** 4
         variances, trends = self._variances, self._trends
         a, b, twist = self.pose
         errors = [pose[0] - a, pose[1] - b, wrap(pose[2] - twist)]
