@@ -136,7 +136,8 @@ class Tracker:
         scans = self.detector is not None and not (self.fed or again)
         if scans:
             candidates += self._scanner.scan(finder, tracks.tracks, now, self.clock.step)
-        candidates += [Candidate(each, scans) for each in tracks.search(candidates, finder, now)]
+        nearby = tracks.search(candidates, finder, now)
+        candidates += nearby if scans else [Candidate(each.found) for each in nearby]
         tracks.settle(candidates, finder, now)
         return self._report(frame, camera, mounting, scene, depths)
 

@@ -10,9 +10,11 @@ from headpose_ros.detectors.load import load_detector
 from headpose_ros.errors import InputError
 from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.methods import METHODS
+from headpose_ros.files import cache_dir
 from headpose_ros.lab.bench.tracking import clips
 from headpose_ros.lab.bench.tracking.pose import Metrics
 from headpose_ros.lab.bench.tracking.quality import PARTS, track_quality
+from headpose_ros.lab.recipe.scenes import load_scenes
 from headpose_ros.tracker import Tracker
 
 
@@ -21,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
     parser.add_argument("--leave-out", nargs="+", default=(), metavar="SUBJECT")
     parser.add_argument("--clips", type=Path, metavar="FOLDER", help="real videos, with no labels")
-    parser.add_argument("--reference", metavar="FILE", help="YuNet, to find the clips' faces")
+    parser.add_argument("--rooms", type=Path, metavar="FOLDER", help="the recipe's interiors")
+    parser.add_argument("--reference", metavar="FILE", help="YuNet, to find the faces in those two")
     parser.add_argument("--method", choices=METHODS, default="gllim")
     parser.add_argument("--gllim-model", metavar="FILE", help="default: the shipped one")
     parser.add_argument("--json", action="store_true", help="print for programs")
@@ -31,13 +34,18 @@ def run(args: argparse.Namespace) -> int:
     paths = clips.clips_in(args.clips) if args.clips else []
     if args.clips and not paths:
         raise InputError(f"{args.clips}: no video is in this folder")
-    if not (args.dataset or paths):
-        raise InputError("give a labelled folder, or --clips, or both")
+    if not (args.dataset or paths or args.rooms):
+        raise InputError("give a labelled folder, --clips or --rooms")
+    if args.rooms and not args.reference:
+        raise InputError("--rooms needs --reference, to leave out the pictures with a face")
     detector, reference = load_detector(), args.reference and load_detector(args.reference)
     new_tracker = partial(Tracker, Estimator.load(args.method, args.gllim_model), detector)
     metrics: Metrics = {}
     if args.dataset:
         metrics = track_quality(read_dataset(args.dataset), new_tracker, args.parts, args.leave_out)
+    if args.rooms:
+        scenes = load_scenes([args.rooms], Path(args.reference), cache_dir())
+        metrics |= clips.ghosts(new_tracker, scenes)
     measured = [clips.measure(new_tracker, path, reference) for path in paths]
     if args.json:
         rows = [clip._asdict() for clip in measured]

@@ -134,7 +134,7 @@ class DetectionFeed:
             read = finder.in_boxes([box for box, _ in batch])
             for (box, name), found in zip(batch, read, strict=True):
                 if found is None and late:  # the face may have moved since that image
-                    found = next(iter(finder.near(box)), None)
+                    found = next((each.found for each in finder.near(box)), None)
                 if found:
                     faces.append(Candidate(found, True, True, name))
                 else:

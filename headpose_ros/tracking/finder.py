@@ -8,12 +8,14 @@ from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Window
-from headpose_ros.tracking.association import box_cost
+from headpose_ros.tracking.association import Candidate, box_cost
 from headpose_ros.tracking.options import SMALLEST_FACE_PX, TrackerOptions
 from headpose_ros.tracking.track import State, Track
 
 _UNSETTLED_SHIFT = 0.08  # window sides
 _NEARBY = 3.5  # the side of a search around a face, in its own
+_SURE_PROPOSAL = 0.9
+_STARTING_ODDS = 20.0
 _STANDING = 1.8  # a box so much taller than wide is no face's
 
 
@@ -79,11 +81,21 @@ class FaceFinder:
         windows = [window for cost, window in sorted(costs)[:3] if cost < inf]
         return next(filter(None, self.acquire(windows, thorough=False)), None)
 
-    def near(self, window: Window) -> list[Measurement]:
+    def near(self, window: Window) -> list[Candidate]:
         """The faces of about this size that the detector sees around a window."""
-        region, size = region_of(window, _NEARBY), window.width
-        windows = [each.window for each in self.propose(region, size / 2, size)[:3]]
-        return [found for found in self.acquire(windows, thorough=False) if found]
+        size = window.width
+        return self.in_proposals(self.propose(region_of(window, _NEARBY), size / 2, size)[:3])
+
+    def in_proposals(self, proposals: Sequence[Proposal]) -> list[Candidate]:
+        """The faces in the detector's boxes. To start a track, the two scores must agree."""
+        candidates, least = [], self.options.min_face_score
+        for proposal in proposals:
+            [found] = self.acquire([proposal.window], thorough=proposal.score >= _SURE_PROPOSAL)
+            if found:
+                pro = proposal.score * found.face_score * (1 - least)
+                contra = (1 - proposal.score) * (1 - found.face_score) * least
+                candidates.append(Candidate(found, pro >= _STARTING_ODDS * contra))
+        return candidates
 
     def propose(self, region: Region, min_face: float, max_face: float | None) -> list[Proposal]:
         """The detector's boxes in the part of a region that lies in the image."""

@@ -10,13 +10,11 @@ from itertools import cycle
 from math import ceil, inf, sqrt
 
 from headpose_ros.detectors.base import Region
-from headpose_ros.geometry.boxes import Window
 from headpose_ros.tracking.association import Candidate, overlap
 from headpose_ros.tracking.changes import Sketch
 from headpose_ros.tracking.finder import FaceFinder, region_of
 from headpose_ros.tracking.track import State, Track
 
-_SURE_PROPOSAL = 0.9
 _TILE_SIDE = 18  # in widths of its smallest face
 _PROMPT_FACE_PX = 40  # smaller ones cost most, and may take four periods
 _STILL_PERIODS = 16  # after so many, a tile is searched although nothing has changed
@@ -67,17 +65,13 @@ class Scanner:
         count = ceil(share * len(self._tiles))
         searches, self._due = self._due[:count], self._due[count:]
         known = [track.motion.window for track in followed]
-        sure: list[Window] = []
-        unsure: list[Window] = []
+        unknown = []
         for tile, region in searches:
             for proposal in finder.propose(region, tile.min_face, tile.max_face):
                 if not any(overlap(proposal.window, other) for other in known):
                     known.append(proposal.window)
-                    (sure if proposal.score >= _SURE_PROPOSAL else unsure).append(proposal.window)
-        room = 2 * finder.options.max_faces
-        faces = finder.acquire(sure[:room], thorough=True)
-        faces += finder.acquire(unsure[:room], thorough=False)
-        return [Candidate(found, True) for found in faces if found]
+                    unknown.append(proposal)
+        return finder.in_proposals(unknown[: 2 * finder.options.max_faces])
 
     def _plan(self, finder: FaceFinder, followed: Sequence[Track], now: float, step: float) -> None:
         frame, period = finder.frame, finder.options.detector_period_s

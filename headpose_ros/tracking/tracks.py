@@ -47,7 +47,7 @@ class TrackSet:
                 self._accounted.add(track)
         return candidates
 
-    def search(self, found: list[Candidate], finder: FaceFinder, now: float) -> list[Measurement]:
+    def search(self, found: list[Candidate], finder: FaceFinder, now: float) -> list[Candidate]:
         """The faces around the tracks that have lost theirs, but only for a few an image."""
         given = [each.found.window for each in found if each.given]
         due = [
