@@ -1,5 +1,6 @@
 """The temporal filters on a head's rotation and on its label."""
 
+from collections.abc import Sequence
 from math import degrees
 
 from headpose_ros.estimators.labels import LabelSet
@@ -35,7 +36,7 @@ class RotationFilter:
         covariance: list[list[float]],
         step: float,
         smoothing: float,
-        bias: Vector = (0.0, 0.0, 0.0),
+        bias: Sequence[float] = (0.0, 0.0, 0.0),
     ) -> Vector:
         """Take a measurement `step` seconds after the last. With no `smoothing`, it stands.
 

@@ -4,6 +4,7 @@ TENTATIVE ──> TRACKED <──> COASTING ──> LOST ──> ENDED
                  ^───────────────────────┘
 """
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from math import hypot, radians, sqrt
 
@@ -89,7 +90,9 @@ class Track:
         if self.state is not State.LOST or self.crowded:  # behind another face, it walks on
             self.motion.predict(step)
 
-    def update(self, found: Measurement, now: float, smoothing: float, bias: Vector) -> None:
+    def update(
+        self, found: Measurement, now: float, smoothing: float, bias: Sequence[float]
+    ) -> None:
         """`bias` is the part of the pose's variance that is not noise."""
         step, poses = now - self.seen_at, _poses(found)
         if self.state is State.LOST or len(poses) != len(self._filters):
