@@ -11,7 +11,7 @@ from headpose_ros.datasets.layouts import read_dataset
 from headpose_ros.datasets.samples import Dataset
 from headpose_ros.estimators.gllim.em import NOISES
 from headpose_ros.estimators.methods import METHODS
-from headpose_ros.evaluation.doubts import doubts_about
+from headpose_ros.evaluation.label_checks import label_warnings
 from headpose_ros.training import gllim_settings, sflpf
 from headpose_ros.training.boxes import BOX_SOURCES
 from headpose_ros.training.gllim import MOST_COMPONENTS
@@ -68,7 +68,7 @@ def dataset_of(args: argparse.Namespace, output: Path | None, model: Path | None
     whole = read_dataset(args.dataset)
     check_outputs([output], [*whole.files, model], args.overwrite)
     dataset = whole.every(args.every)
-    doubts = doubts_about(dataset)
-    for doubt in doubts:
-        print(f"headpose: {doubt}", file=sys.stderr)
-    return replace(dataset, notes=(*dataset.notes, *doubts))
+    warnings = label_warnings(dataset)
+    for warning in warnings:
+        print(f"headpose: {warning}", file=sys.stderr)
+    return replace(dataset, notes=(*dataset.notes, *warnings))

@@ -59,6 +59,11 @@ class Dataset:
         return np.array([sample.angles for sample in self.samples]).reshape(-1, 3)
 
     @property
+    def subjects(self) -> Array:
+        """Empty where the person is not named."""
+        return np.array([sample.subject or "" for sample in self.samples])
+
+    @property
     def files(self) -> list[Path]:
         """All that is read for it."""
         return [*self.label_files, *(sample.path for sample in self.samples)]

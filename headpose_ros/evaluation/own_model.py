@@ -64,7 +64,7 @@ def _thinned(indices: Array, most: int) -> Array:
 
 def _held_out(dataset: Dataset) -> tuple[Array, str]:
     """A fifth of the people; without people, four stretches of rows, since video frames leak."""
-    people, person = np.unique([s.subject or "" for s in dataset.samples], return_inverse=True)
+    people, person = np.unique(dataset.subjects, return_inverse=True)
     if len(people) >= 3:
         return person % _PARTS == 1, "people"
     return np.arange(len(dataset)) * 4 * _PARTS // len(dataset) % _PARTS == _PARTS // 2, "rows"

@@ -12,11 +12,8 @@ from headpose_ros.evaluation.conditions import Condition
 from headpose_ros.evaluation.metrics import error_summary
 from headpose_ros.evaluation.results import Results
 from headpose_ros.evaluation.testing import of_model, run_test
-from headpose_ros.features.frame import as_frame
-from headpose_ros.features.patch import cut_patches
 from headpose_ros.geometry.boxes import Box, Window
-from headpose_ros.training.learners import Settings, train
-from headpose_ros.training.workers import parallel_map
+from headpose_ros.training.learners import Settings, patches_of, train
 
 PROTOCOLS = ("seen", "unseen")
 _THUMBNAIL = 16
@@ -52,7 +49,7 @@ def _by_person(dataset: Dataset, folds: int | None) -> Split:
                 f"{sample.origin or sample.path}: no subject is named, and the unseen protocol "
                 "needs the person in each image"
             )
-    people, person = np.unique([str(s.subject) for s in dataset.samples], return_inverse=True)
+    people, person = np.unique(dataset.subjects, return_inverse=True)
     if len(people) < 2:
         raise InputError(f"{dataset.folder}: the unseen protocol needs at least two people")
     count = min(folds or len(people), len(people))
@@ -90,12 +87,8 @@ def run_protocol(
 
 def nearest_neighbour(dataset: Dataset, test: Array) -> dict[str, float]:
     """The errors of copying the label of the likeliest 16×16 training patch: what a leak gives."""
-
-    def thumbnail(index: int) -> Array:
-        sample = dataset.samples[index]
-        return cut_patches(as_frame(sample.read()), [Window.of(sample.box)], _THUMBNAIL).ravel()
-
-    pixels = np.array(parallel_map(thumbnail, range(len(dataset)), "baseline"), np.float32)
+    patches = patches_of(dataset, [Window.of(each.box) for each in dataset.samples], _THUMBNAIL, 1)
+    pixels = patches.reshape(len(dataset), -1).astype(np.float32)
     pixels -= pixels.mean(1, keepdims=True)
     pixels /= np.linalg.norm(pixels, axis=1, keepdims=True) + 1e-6
     known, angles = pixels[~test].T, np.degrees(dataset.angles)

@@ -45,7 +45,7 @@ class Results:
 
     @cached_property
     def subjects(self) -> Array:
-        return np.array([sample.subject or "" for sample in self.dataset.samples])
+        return self.dataset.subjects
 
     @cached_property
     def labels(self) -> tuple[Array, Array, Array]:

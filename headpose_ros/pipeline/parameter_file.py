@@ -12,7 +12,7 @@ from headpose_ros.errors import InputError
 
 MAX_BYTES = 1 << 20
 _MAX_ENTRIES = 50_000  # YAML aliases can make a small file expand without bound.
-_SECTION = "ros__parameters"
+_NODE, _SECTION = "headpose", "ros__parameters"
 _TRUTHS = {
     spelling: truth
     for truth, words in ((True, "y yes true on"), (False, "n no false off"))
@@ -53,8 +53,8 @@ def parse_yaml(content: str | bytes, source: object) -> Any:
         raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def read_parameter_file(path: str | Path, node: str = "headpose") -> dict[str, object]:
-    """Return the values that a file gives to the node of this name, in any namespace.
+def read_parameter_file(path: str | Path) -> dict[str, object]:
+    """Return the values that a file gives to the node named headpose, in any namespace.
 
     Sections keyed by a wildcard apply too, and later sections win, as in ROS. A file with no
     `ros__parameters` at all is read as one plain section.
@@ -72,9 +72,9 @@ def read_parameter_file(path: str | Path, node: str = "headpose") -> dict[str, o
         if _SECTION not in keys:
             raise InputError(f"{path}: '{'.'.join(keys)}' is not indented under '{_SECTION}'")
 
-    ours = [owner for owner in sections if owner.split("/")[-1] in (node, "*", "**", "")]
+    ours = [owner for owner in sections if owner.split("/")[-1] in (_NODE, "*", "**", "")]
     if sections and not ours:
-        raise InputError(f"{path} has no section '/**' or '{node}', only {', '.join(sections)}")
+        raise InputError(f"{path} has no section '/**' or '{_NODE}', only {', '.join(sections)}")
     namespaces = {owner.rpartition("/")[0] for owner in ours} - {"", "*", "**"}
     if len(namespaces) > 1:
         raise InputError(f"{path} sets up several nodes ({', '.join(ours)}): keep one of them")

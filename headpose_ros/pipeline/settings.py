@@ -57,9 +57,9 @@ def from_overrides(values: Mapping[str, object]) -> tuple[Settings, list[str]]:
     return Settings(known), [*filter(None, map(_complaint, unknown[:_MAX_WARNINGS]))]
 
 
-def read_settings(path: str | Path, node: str = "headpose") -> tuple[Settings, list[str]]:
+def read_settings(path: str | Path) -> tuple[Settings, list[str]]:
     """What the node makes of a ROS 2 parameter file: its settings, and its warnings."""
-    values = read_parameter_file(path, node)
+    values = read_parameter_file(path)
     with located(path):
         settings, warnings = from_overrides(values)
     return settings, [f"{path}: {warning}" for warning in warnings]

@@ -74,11 +74,11 @@ class VideoRecording:
 
 @contextmanager
 def open_recording(
-    path: Path, wish: Topics, references: Collection[str], rate_hz: float | None
+    path: Path, wanted: Topics, references: Collection[str], rate_hz: float | None
 ) -> Iterator[Recording]:
     """`references` are never taken for inputs. `rate_hz` is for videos and folders."""
     if not _is_bag(path):
-        if wish.depth not in ("", "none"):
+        if wanted.depth not in ("", "none"):
             raise InputError(f"--depth names a topic of a bag, and {path} is none")
         yield VideoRecording(Video(path, rate_hz))
         return
@@ -86,7 +86,7 @@ def open_recording(
         from headpose_ros.replay.bags.bag import open_bag
         from headpose_ros.replay.bags.playback import BagRecording
     with open_bag(path) as bag:
-        yield BagRecording(bag, wish, references)
+        yield BagRecording(bag, wanted, references)
 
 
 def files_of(path: Path) -> list[Path]:

@@ -53,6 +53,14 @@ def train(
     return _train_sflpf(dataset, found, folds, settings, corrected)
 
 
+def patches_of(dataset: Dataset, windows: Sequence[Window], size: int, margin: float) -> Array:
+    def cut(index: int) -> Array:
+        frame = as_frame(dataset.samples[index].read())
+        return cut_patches(frame, [windows[index]], size, margin)[0]
+
+    return np.array(parallel_map(cut, range(len(dataset)), "patches"))
+
+
 def _train_sflpf(
     dataset: Dataset,
     windows: Sequence[Window],
@@ -60,16 +68,12 @@ def _train_sflpf(
     settings: SflpfSettings,
     corrected: bool,
 ) -> list[SflpfModel]:
-    def cut(index: int) -> Array:
-        frame = as_frame(dataset.samples[index].read())
-        return cut_patches(frame, [windows[index]], settings.features.size, settings.margin)[0]
-
-    patches = np.array(parallel_map(cut, range(len(dataset)), "patches"))
+    patches = patches_of(dataset, windows, settings.features.size, settings.margin)
     response = "swing" if corrected and dataset.has_roll else "angles"
     labels = dataset.angles
     if response == "swing":
         labels = np.array([to_swing_twist(from_euler(*angles)) for angles in labels.tolist()])
-    subjects = np.array([sample.subject or "" for sample in dataset.samples])
+    subjects = dataset.subjects
 
     def fit(fold: Array) -> SflpfModel:
         classes, poses = discrete_poses(labels[fold])

@@ -21,14 +21,14 @@ from headpose_ros.tracking.options import MAX_FACES
 
 
 class BagRecording:
-    def __init__(self, bag: Bag, wish: Topics, references: Collection[str]) -> None:
+    def __init__(self, bag: Bag, wanted: Topics, references: Collection[str]) -> None:
         self.bag: Bag = bag
-        self.topics = choose_topics(bag, wish, [absolute(name, bag) for name in references])
+        self.topics = choose_topics(bag, wanted, [absolute(name, bag) for name in references])
         image = self.topics.image
         self.count: int | None = bag.counts[image]
         first = bag.first(image)
         self.frame_id = header_of(first)[1] if first else ""
-        self._wish = wish
+        self._wanted = wanted
         self._feeds = {
             getattr(self.topics, name): each.feed for name, each in inputs.INPUTS.items()
         }
@@ -64,7 +64,7 @@ class BagRecording:
 
     def notes(self) -> list[str]:
         notes = [*self.bag.damage, *self._skipped.notes()]
-        if not (self.topics.depth or self._wish.depth):
+        if not (self.topics.depth or self._wanted.depth):
             others = set(self.bag.names_of(IMAGE_TYPES)) - {self.topics.image}
             notes.append(depth_advice(self.topics.image, others))
         return [note for note in notes if note]
@@ -85,7 +85,7 @@ class BagRecording:
 
         Video may give a picture some packets late.
         """
-        decoder, last = ImageDecoder(self.topics.image, named=bool(self._wish.image)), None
+        decoder, last = ImageDecoder(self.topics.image, named=bool(self._wanted.image)), None
         for record in self.bag.records(names):
             if record.topic.name != self.topics.image:
                 yield record, None

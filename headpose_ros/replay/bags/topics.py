@@ -27,7 +27,7 @@ GROUND_TRUTH = "/ground_truth/heads"
 
 
 class Topics(NamedTuple):
-    """As a wish, empty means "find it" and `none` "do without". As a choice, empty is without."""
+    """When asking, empty means "find it" and `none` "do without". Once chosen, empty is none."""
 
     image: str = ""
     camera_info: str = ""
@@ -35,20 +35,20 @@ class Topics(NamedTuple):
     depth: str = ""
 
 
-def choose_topics(bag: Bag, wish: Topics, not_inputs: Collection[str] = ()) -> Topics:
-    """Take the wished topics, else the only candidates. List the candidates if there is doubt."""
-    image = _named(bag, wish.image, IMAGE_TYPES, "--image") if wish.image else _only_camera(bag)
-    if wish.camera_info:
-        info = _named(bag, wish.camera_info, [CAMERA_TYPE], "--camera-info")
+def choose_topics(bag: Bag, wanted: Topics, not_inputs: Collection[str] = ()) -> Topics:
+    """Take the wanted topics, else the only candidates. List the candidates if there is doubt."""
+    image = _named(bag, wanted.image, IMAGE_TYPES, "--image") if wanted.image else _only_camera(bag)
+    if wanted.camera_info:
+        info = _named(bag, wanted.camera_info, [CAMERA_TYPE], "--camera-info")
     else:
         info = _camera_info_of(bag, image)
-    if wish.faces:
-        faces = _named(bag, wish.faces, FACE_TYPES, "--faces")
+    if wanted.faces:
+        faces = _named(bag, wanted.faces, FACE_TYPES, "--faces")
     else:
         found = [name for name in bag.names_of(FACE_TYPES) if not name.endswith(OWN_OUTPUTS)]
         found = [name for name in found if name not in not_inputs]
         faces = _at_most_one(bag, found, "detection", "--faces TOPIC, or --faces none")
-    return Topics(image, info, faces, _depth_of(bag, image, wish.depth))
+    return Topics(image, info, faces, _depth_of(bag, image, wanted.depth))
 
 
 def absolute(name: str, bag: Bag) -> str:
@@ -58,27 +58,27 @@ def absolute(name: str, bag: Bag) -> str:
 
 def _named(
     bag: Bag,
-    wish: str,
+    wanted: str,
     types: Collection[str],
     option: str,
     spellings: Callable[[str], list[str]] = transports,
 ) -> str:
-    if wish == "none" and option != "--image":
+    if wanted == "none" and option != "--image":
         return ""
     candidates = bag.names_of(types)
-    for spelling in spellings(absolute(wish, bag)):
+    for spelling in spellings(absolute(wanted, bag)):
         if spelling in candidates:
             return spelling
     raise InputError(
-        f"{bag.path} has no such topic for {option} as {wish}; "
+        f"{bag.path} has no such topic for {option} as {wanted}; "
         f"its candidates: {bag.listing(candidates)}"
     )
 
 
-def _depth_of(bag: Bag, image: str, wish: str) -> str:
-    if not wish:
+def _depth_of(bag: Bag, image: str, wanted: str) -> str:
+    if not wanted:
         return aligned_depth(image, bag.names_of(DEPTH_TYPES))
-    depth = _named(bag, wish, DEPTH_TYPES, "--depth", depth_transports)
+    depth = _named(bag, wanted, DEPTH_TYPES, "--depth", depth_transports)
     # Elsewhere the frames tell. These bags give every stream the same one.
     if depth.endswith("/image/data") and "/Color_" in image:
         raise InputError(f"the RealSense Viewer does not align {depth} with the colour image")

@@ -26,6 +26,6 @@ class Thumbnails:
                 left = min(max(round(x + (width - side) / 2), 0), step.frame.width - side)
                 top = min(max(round(y + (height - side) / 2), 0), step.frame.height - side)
                 region = step.frame.bgr(left, top, left + side, top + side)
-                how = cv2.INTER_AREA if side > _SIDE else cv2.INTER_CUBIC
-                self.pictures[head.id] = cv2.resize(region, (_SIDE, _SIDE), interpolation=how)
+                method = cv2.INTER_AREA if side > _SIDE else cv2.INTER_CUBIC
+                self.pictures[head.id] = cv2.resize(region, (_SIDE, _SIDE), interpolation=method)
                 self._quality[head.id] = quality

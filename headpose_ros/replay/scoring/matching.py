@@ -12,7 +12,7 @@ from headpose_ros.replay.scoring.trajectory import BOX, POSITION, QUATERNION
 
 GATE_M = 0.3
 """How far from a face's line of sight its body may be. Range is too uncertain to match by."""
-_LOYALTY = 0.25  # Of the gate: a body keeps its track unless another is nearer by this much.
+_HYSTERESIS = 0.25  # Of the gate: a body keeps its track unless another is nearer by this much.
 _MOTION_S = 0.5
 _BATCH = 20_000
 
@@ -62,7 +62,7 @@ def match_by_place(estimates: Estimates, truths: Truths) -> Array:
     last_track: dict[int, int] = {}
     for frame in np.split(near, np.flatnonzero(np.diff(truths.frames[truth[near]])) + 1):
         options = list(zip(*(column[frame].tolist() for column in columns), strict=True))
-        options.sort(key=lambda each: each[0] - _LOYALTY * (last_track.get(each[3]) == each[4]))
+        options.sort(key=lambda each: each[0] - _HYSTERESIS * (last_track.get(each[3]) == each[4]))
         taken = set()
         for _, this_truth, this_row, body, track in options:
             if matches[this_truth] < 0 and this_row not in taken:

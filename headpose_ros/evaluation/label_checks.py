@@ -30,26 +30,26 @@ _BOX_MISTAKES: dict[str, Callable[[float, float, float, float], Box]] = {
 }
 
 
-def doubts_about(dataset: Dataset) -> list[str]:
+def label_warnings(dataset: Dataset) -> list[str]:
     """A sentence for each likely mistake. The public datasets' layouts leave no room for one."""
     if dataset.layout != "labels":
         return []
-    doubts = []
+    warnings = []
     if np.abs(np.degrees(dataset.angles)).max() <= np.pi:
-        doubts.append("No angle is beyond 3.14: the labels must be in degrees, not radians.")
+        warnings.append("No angle is beyond 3.14: the labels must be in degrees, not radians.")
     if len(dataset) < _FEWEST:
-        return doubts
+        return warnings
     some = dataset.subset(np.random.default_rng(0).permutation(len(dataset))[:_MOST])
     estimator = Estimator.load()
     seen = np.array([_readings(estimator, sample) for sample in some.samples])
     fits = seen[:, :, 0].mean(0)
     best = int(fits.argmax()) if fits.max() > 1.5 * fits[0] + 0.1 else 0
     if best:
-        doubts.append(list(_BOX_MISTAKES)[best - 1])
+        warnings.append(list(_BOX_MISTAKES)[best - 1])
     faces = seen[:, best, 0] > 0.1
     if faces.sum() >= _FEWEST:
-        doubts += _angle_doubts(some.angles[faces], seen[faces, best, 1:])
-    return doubts
+        warnings += _angle_warnings(some.angles[faces], seen[faces, best, 1:])
+    return warnings
 
 
 def _readings(estimator: Estimator, sample: Sample) -> Array:
@@ -62,7 +62,7 @@ def _readings(estimator: Estimator, sample: Sample) -> Array:
     return rows
 
 
-def _angle_doubts(labels: Array, ours: Array) -> Iterator[str]:
+def _angle_warnings(labels: Array, ours: Array) -> Iterator[str]:
     labels, ours = ((each - each.mean(0)) / (each.std(0) + 1e-9) for each in (labels, ours))
     correlations = labels.T @ ours / len(labels)
     alike, swapped = abs(correlations), set()
