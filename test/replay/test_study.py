@@ -7,6 +7,7 @@ import subprocess
 from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -279,3 +280,17 @@ def test_the_page_on_gaze_studies_works_as_written(replay, shared, tmp_path, mon
     assert float(rows["P01"]["look_share[target:door]"]) > 0.8
     assert float(rows["P03"]["look_share[robot]"]) > 0.8
     assert "together & target:door" in Path("table.tex").read_text()
+
+
+def test_two_real_heads_that_turn_to_each_other_look_mutually(replay, shared, tmp_path):
+    def head(person, pan):
+        [path] = (shared / "data" / "pointing04").glob(f"Person{person}/*{person}1??+0{pan:+}.jpg")
+        return cv2.imread(str(path))
+
+    for number, pan in enumerate([0] * 15 + [15, 15, 30, 30, 45, 45, 60, 60] + [75] * 30):
+        room = np.full((540, 960, 3), 170, np.uint8)
+        room[120:408, 60:444], room[120:408, 516:900] = head("01", -pan), head("02", pan)
+        cv2.imwrite(str(tmp_path / f"{number}.jpg"), room)
+    run = replay.json(tmp_path, "--rate", 15)
+    assert run["mutual_s"] > 3
+    assert run["look_s[robot]"] > 1.5
