@@ -1,8 +1,10 @@
 """The node's publishers. A message is built only while its topic has a subscriber."""
 
+import time
 from collections import defaultdict
 from typing import Any
 
+from rclpy.duration import Duration
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from headpose_ros.features.frame import Frame
@@ -19,6 +21,7 @@ except ImportError:  # Humble
     from rclpy.qos_event import PublisherEventCallbacks  # type: ignore[attr-defined]
 
 _QUEUE = 10
+_FAREWELL_S = 0.5
 
 
 class Outputs:
@@ -45,7 +48,11 @@ class Outputs:
             self._overlay.publish(image_message(draw(frame, result), messages.header))
 
     def close(self) -> None:
+        """DDS drops what a destroyed publisher has not delivered, such as the closing events."""
+        deadline = time.monotonic() + _FAREWELL_S
         for publisher in (self._overlay, *(publisher for publisher, _ in self._outputs)):
+            if (left := deadline - time.monotonic()) > 0:
+                publisher.wait_for_all_acked(Duration(seconds=left))
             self._node.destroy_publisher(publisher)
 
     def _advertise(self, kind: Any, topic: str, depth: int) -> Any:

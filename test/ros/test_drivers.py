@@ -81,5 +81,5 @@ def test_a_camera_that_is_slow_to_start_ends_up_on_its_raw_topic(bench):
 def test_of_two_cameras_neither_depth_nor_transports_are_offered(bench):
     for name in ("usb_cam", "depthai"):
         DriverCamera(bench.node, DRIVERS[name])
-    offered = bench.start().said("nothing publishes /image.").partition(" are ")[2]
+    offered = bench.start().said("are /image_raw, /oak/rgb/image_raw, ").partition(" are ")[2]
     assert offered == "/image_raw, /oak/rgb/image_raw, /oak/rgb/image_rect"

@@ -75,7 +75,7 @@ def test_the_only_camera_is_taken_with_the_info_beside_it(bench, yunet):
 def test_two_cameras_are_listed_and_neither_is_taken(bench):
     cameras = [bench.node.create_publisher(TYPES.Image, f"/{side}/image", 1) for side in "ab"]
     node = bench.start()
-    assert "/a/image, /b/image" in node.said("nothing publishes /image")
+    assert "nothing publishes /image" in node.said("are /a/image, /b/image")
     values = node.diagnosis(lambda values: values["level"] == DiagnosticStatus.ERROR)
     assert "/a/image, /b/image" in values["message"]
     assert not any(camera.get_subscription_count() for camera in cameras)
@@ -84,7 +84,7 @@ def test_two_cameras_are_listed_and_neither_is_taken(bench):
 def test_a_wrong_topic_name_is_not_replaced_but_explained(bench):
     camera = bench.node.create_publisher(TYPES.Image, "/cam/image_raw", 1)
     node = bench.start(remaps={"image": "/cam/imge_raw"})
-    assert "/cam/image_raw" in node.said("nothing publishes /cam/imge_raw")
+    assert "nothing publishes /cam/imge_raw" in node.said("are /cam/image_raw")
     assert not camera.get_subscription_count()
 
 
