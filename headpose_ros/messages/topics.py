@@ -92,7 +92,8 @@ def depth_advice(image: str, topics: Collection[str]) -> str:
     """For an image with no aligned depth: how to get it, if its device has depth at all."""
     device = f"{_device(image)}/"
     for topic in sorted(topics):
-        if topic.startswith(device) and _shows(stream_of(topic)) == "depth":
+        stream = stream_of(topic)
+        if stream != stream_of(image) and stream.startswith(device) and _shows(stream) == "depth":
             return (
                 f"{topic} is not used, since it is not known to be aligned with {image}. "
                 "Have the driver align it (RealSense: align_depth.enable:=true; OAK: "

@@ -110,8 +110,9 @@ class _Demo:
         self._node.destroy_subscription(self._poses)
         self._node.create_subscription(TYPES.Image, "headpose/overlay", overlays.append, 1)
         for _ in range(_RATE_HZ if image else 0):  # a face may take a few frames to be found again
+            overlays.clear()
             self._camera.publish(image)
-            self._spin(1 / _RATE_HZ)
+            self._spin(2.0, until=lambda: overlays)
         if not overlays:
             raise HeadposeError("no frame came back, so there is no picture to save")
         frame = frame_of(overlays[-1])

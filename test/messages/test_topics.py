@@ -77,6 +77,7 @@ def test_depth_is_found_compressed_and_never_unaligned():
     topics = DRIVERS["realsense"].topics
     assert "align_depth.enable:=true" in depth_advice(f"{root}/color/image_raw", topics)
     assert not depth_advice("/image_raw", DRIVERS["usb_cam"].topics)
+    assert not depth_advice("/tof/amplitude", transported("/tof/amplitude"))
     assert not depth_advice("/webcam/image_raw", topics)
     for image in ("right/image_rect_color", "rgb_raw/image_raw_color", "rgb/color/raw/image"):
         assert not aligned_depth(f"/zed/zed_node/{image}", DRIVERS["zed 4"].topics)
