@@ -4,7 +4,8 @@ The proposer slides over each octave of an image pyramid. Each place that it pic
 frame, set upright and shown to the larger verifier, which scores it and refines its box.
 """
 
-from math import atan2, cos, exp, log, remainder, sin, sqrt, tanh, tau
+from collections.abc import Iterator
+from math import atan2, cos, exp, log, remainder, sin, sqrt, tau
 from typing import NamedTuple
 
 import cv2
@@ -25,13 +26,23 @@ LEVEL_SIDE = 19.0
 """The side of the square window that the proposer's answers refer to, in a level's pixels."""
 MARGIN = 1.7
 """The verifier sees this many sides of a window."""
-LEAST_PROPOSED, LEAST_VERIFIED = 0.5, 0.3
+_LEAST_PROPOSED, _LEAST_VERIFIED = 0.42, 0.25
+_HOPELESS = -3.0  # log-odds
+_PROPOSER_WEIGHT = 0.25  # the weight of its log-odds, beside the verifier's
 _ASPECT = 0.8  # of a face's box, which has the area of its square window
 _USUAL_PIXELS = 480 * 270  # so that the default search starts at 18 px in 640x480, and 32 in 720p
 _MOST_OVERLAP = 0.35
 _MOST_CANDIDATES = 512
 _BATCH = 16  # patches, whose maps then stay in the processor's cache
 _KIND = "detector"
+
+
+class Hit(NamedTuple):
+    """Where a network looked, and the square window of the face that it saw there."""
+
+    cell: Window
+    window: Window
+    log_odds: float
 
 
 class BuiltinDetector:
@@ -74,40 +85,43 @@ class BuiltinDetector:
     ) -> list[Proposal]:
         thumbnail = Thumbnail(frame, region, min_face, LEGIBLE, _USUAL_PIXELS, grey=True)
         with OneBlasThread():
-            hits = propose(self.proposer, thumbnail, max_face)
-            windows = [hit.window for hit in hits[:_MOST_CANDIDATES]]
+            hits = propose(self.proposer, thumbnail, max_face)[:_MOST_CANDIDATES]
             faces = [
                 face
-                for start in range(0, len(windows), _BATCH)
-                for face in self._verify(frame, windows[start : start + _BATCH])
+                for start in range(0, len(hits), _BATCH)
+                for face in self._verify(frame, hits[start : start + _BATCH])
             ]
         return without_repeats(sorted(faces, key=lambda face: -face.score))
 
-    def _verify(self, frame: Frame, windows: list[Window]) -> list[Proposal]:
-        patches = cut_patches(frame, windows, self.verifier.field, MARGIN)
-        answers = self.verifier(standardised(patches))[:, 0, 0]
-        faces = []
-        for window, answer in zip(windows, answers.tolist(), strict=True):
-            if (score := _score(answer)) >= LEAST_VERIFIED:
-                x, y, side, _, angle = _corrected(window, answer)
+    def _verify(self, frame: Frame, hits: list[Hit]) -> Iterator[Proposal]:
+        """The verifier looks at each window, and unless it is hopeless, at the corrected one."""
+        firsts = self._look(frame, [hit.window for hit in hits])
+        hopeful = [first.window for first in firsts if first.log_odds > _HOPELESS]
+        seconds = iter(self._look(frame, hopeful))
+        for hit, first in zip(hits, firsts, strict=True):
+            last = next(seconds) if first.log_odds > _HOPELESS else first
+            proposed = max(hit.log_odds, 0)
+            log_odds = (first.log_odds + last.log_odds) / 2 + _PROPOSER_WEIGHT * proposed
+            # The verifier underrates a face that fills the image. There the proposer can make up
+            # for it, but only as far as even odds.
+            log_odds += min(_share_outside(frame, hit.window) * proposed, max(-log_odds, 0))
+            if log_odds > _log_odds(_LEAST_VERIFIED):
+                x, y, side, _, angle = last.window
                 box = Window(x, y, side * sqrt(_ASPECT), side / sqrt(_ASPECT)).box
-                faces.append(Proposal.of(box, score, angle))
-        return faces
+                yield Proposal.of(box, 1 / (1 + exp(-log_odds)), angle)
 
-
-class Hit(NamedTuple):
-    """Where the proposer looked, and the square window of the face that it saw there."""
-
-    cell: Window
-    window: Window
-    score: float
+    def _look(self, frame: Frame, windows: list[Window]) -> list[Hit]:
+        if not windows:
+            return []
+        patches = cut_patches(frame, windows, self.verifier.field, MARGIN)
+        return list(map(_hit, windows, self.verifier(standardised(patches))[:, 0, 0].tolist()))
 
 
 def propose(
     proposer: Network,
     thumbnail: Thumbnail,
     max_face: float | None = None,
-    least_score: float = LEAST_PROPOSED,
+    least_score: float = _LEAST_PROPOSED,
 ) -> list[Hit]:
     """The places in the frame that may hold a face, the likeliest first."""
     hits, stride = [], proposer.stride
@@ -119,25 +133,28 @@ def propose(
         side = LEVEL_SIDE * sqrt(step_x * step_y)
         for row, column in np.argwhere(grid[..., 0] > _log_odds(least_score)).tolist():
             x, y = left + (column + 0.5) * stride * step_x, top + (row + 0.5) * stride * step_y
-            cell, answer = Window(x, y, side, side), grid[row, column].tolist()
-            hits.append(Hit(cell, _corrected(cell, answer), _score(answer)))
-    boxes, scores = [hit.window.box for hit in hits], [hit.score for hit in hits]
-    return [hits[index] for index in np.ravel(cv2.dnn.NMSBoxes(boxes, scores, 0, _MOST_OVERLAP))]
+            hits.append(_hit(Window(x, y, side, side), grid[row, column].tolist()))
+    boxes, odds = [hit.window.box for hit in hits], [exp(min(hit.log_odds, 50)) for hit in hits]
+    return [hits[index] for index in np.ravel(cv2.dnn.NMSBoxes(boxes, odds, 0, _MOST_OVERLAP))]
 
 
 def _log_odds(score: float) -> float:
     return log(score / (1 - score))
 
 
-def _score(answer: list[float]) -> float:
-    return 0.5 + 0.5 * tanh(answer[0] / 2)  # the logistic function, in a form that cannot overflow
-
-
-def _corrected(window: Window, answer: list[float]) -> Window:
-    """The face's window, from a network's answer about this one."""
-    x, y, side, _, angle = window
-    _, across, down, log_size, turn_cos, turn_sin = answer
+def _hit(cell: Window, answer: list[float]) -> Hit:
+    x, y, side, _, angle = cell
+    log_odds, across, down, log_size, turn_cos, turn_sin = answer
     x += side * (across * cos(angle) + down * sin(angle))
     y += side * (down * cos(angle) - across * sin(angle))
     side *= exp(log_size)
-    return Window(x, y, side, side, remainder(angle + atan2(turn_sin, turn_cos), tau))
+    angle = remainder(angle + atan2(turn_sin, turn_cos), tau)
+    return Hit(cell, Window(x, y, side, side, angle), log_odds)
+
+
+def _share_outside(frame: Frame, window: Window) -> float:
+    """Of the verifier's patch."""
+    x, y, reach = window.x, window.y, window.width * MARGIN / 2
+    across = min(x + reach, frame.width) - max(x - reach, 0)
+    down = min(y + reach, frame.height) - max(y - reach, 0)
+    return 1 - max(across, 0) * max(down, 0) / (2 * reach) ** 2
