@@ -51,6 +51,6 @@ def find_yunet(path: PathLike | None = None) -> Path | None:
 
 def _choice(path: PathLike | None) -> str:
     for choice in (path, os.environ.get(PATH_VARIABLE)):
-        if choice and choice != "auto":
+        if choice and os.fspath(choice) != "auto":
             return os.fspath(choice)
     return str(cached_yunet()) if cached_yunet().exists() else "builtin"

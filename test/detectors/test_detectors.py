@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -147,7 +148,7 @@ def test_another_network_is_refused(shared):
 
 def test_a_name_beats_the_variable(monkeypatch):
     monkeypatch.setenv(PATH_VARIABLE, "skin")
-    assert load_detector("auto").name == load_detector("").name == "skin"
+    assert {load_detector(unset).name for unset in ("", "auto", Path("auto"))} == {"skin"}
     assert load_detector("builtin").name == "builtin"
 
 
