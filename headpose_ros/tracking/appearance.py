@@ -19,7 +19,7 @@ _BAR, _BAR_SLOPE, _LOWEST_BAR = 0.78, 0.62, 0.35
 _EXCUSED_BAR = 0.64  # one stranger in six reaches it
 _CLEAN_STEADINESS = 0.92  # the correlation of consecutive images of a sharp, well-lit face
 _TURN_OF_SHIFT = 5.0  # a window that is off by a tenth of its side is like a turn of 0.5 rad
-_POSE_CELL = radians(12)
+_POSE_CELL, _NEW_POSE = radians(12), radians(30)
 _TURN_RATE = radians(100)
 
 
@@ -60,10 +60,12 @@ class Appearance:
         margins = [self._continuity(view)]
         for other in sorted(self._views.values(), key=lambda other: _turn(view, other))[:2]:
             turn = _turn(view, other)
-            if slipped_away:
-                margins.append(_correlation(view, other) - (_EXCUSED_BAR - _BAR_SLOPE * turn))
-            else:
+            if not slipped_away:
                 margins.append(_margin(view, other, turn, self._clarity))
+            elif turn < _NEW_POSE:
+                margins.append(_correlation(view, other) - (_EXCUSED_BAR - _BAR_SLOPE * turn))
+        if slipped_away and len(margins) == 1 and now - self._last.time > UNBROKEN_S:
+            margins.append(0.0)
         return max(margins)
 
     def remember(self, found: Measurement, now: float, covered: bool) -> None:

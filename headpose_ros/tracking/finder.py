@@ -15,7 +15,7 @@ from headpose_ros.tracking.track import State, Track
 _UNSETTLED_SHIFT = 0.08  # window sides
 _NEARBY = 3.5  # the side of a search around a face, in its own
 _SURE_PROPOSAL = 0.9
-_STARTING_ODDS = 20.0
+_LEAST_ODDS = 30.0  # most false boxes that pass both scores on held-out scenes do so barely
 _STANDING = 1.8  # a box so much taller than wide is no face's
 
 
@@ -88,14 +88,19 @@ class FaceFinder:
 
     def in_proposals(self, proposals: Sequence[Proposal]) -> list[Candidate]:
         """The faces in the detector's boxes. To start a track, the two scores must agree."""
-        candidates, least = [], self.options.min_face_score
+        candidates = []
         for proposal in proposals:
             [found] = self.acquire([proposal.window], thorough=proposal.score >= _SURE_PROPOSAL)
             if found:
-                pro = proposal.score * found.face_score * (1 - least)
-                contra = (1 - proposal.score) * (1 - found.face_score) * least
-                candidates.append(Candidate(found, pro >= _STARTING_ODDS * contra))
+                candidates.append(Candidate(found, self.agree(proposal, found)))
         return candidates
+
+    def agree(self, proposal: Proposal, found: Measurement) -> bool:
+        """Whether the detector's odds, times the face score's over the least, are good enough."""
+        least = self.options.min_face_score
+        pro = proposal.score * found.face_score * (1 - least)
+        contra = (1 - proposal.score) * (1 - found.face_score) * least
+        return pro >= _LEAST_ODDS * contra
 
     def propose(self, region: Region, min_face: float, max_face: float | None) -> list[Proposal]:
         """The detector's boxes in the part of a region that lies in the image."""

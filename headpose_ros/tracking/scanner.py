@@ -103,7 +103,7 @@ def _check(track: Track, finder: FaceFinder, now: float) -> None:
         return
     track.searched_at = now
     proposals = finder.propose(region_of(window, 2.0), window.width / 2, window.width)
-    if any(overlap(window, proposal.window) for proposal in proposals):
+    if any(overlap(window, p.window) and finder.agree(p, track.measured) for p in proposals):
         track.confirm()
     else:
         track.deny(now)

@@ -45,7 +45,7 @@ class RotationFilter:
         share, recent = (_NOISE_SHARE * smoothing) ** 2, step / (step + _TREND_LAG_S)
         doubt = covariance[0][0] + covariance[1][1]
         self._usual += (min(doubt, 4 * self._usual) - self._usual) * step / (step + _USUAL_LAG_S)
-        agility = _AGILITY * min(self._usual / doubt, 1.0) ** 4
+        agility = _AGILITY * min(self._usual / doubt, 1.0) ** 5
         variances, trends = self._variances, self._trends
         a, b, twist = self.pose
         errors = [pose[0] - a, pose[1] - b, wrap(pose[2] - twist)]

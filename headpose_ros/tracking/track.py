@@ -74,7 +74,7 @@ class Track:
         """Whether to search around it now: at once, and then ever more rarely."""
         if self.seen_at == now or self.state is State.ENDED:
             return False
-        rest = max(MOMENT_S, (now - self.seen_at) / 3)
+        rest = max(MOMENT_S, (now - self.seen_at) / 5)
         return self.state is State.TRACKED or now - self.searched_at >= rest
 
     def has_slipped_away(self) -> bool:

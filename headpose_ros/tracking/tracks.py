@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from headpose_ros.estimators.measurement import Measurement
+from headpose_ros.geometry.boxes import Window
 from headpose_ros.tracking.association import (
     Candidate,
     associate,
@@ -96,6 +97,10 @@ class TrackSet:
         pairs = associate(candidates, waiting, now)
         for index, chosen in pairs.items():
             track, candidate = waiting[chosen], candidates[index]
+            if track.state is State.ENDED:
+                continue
+            if track.state is not State.TRACKED:
+                self._end_stand_ins(track, candidate.found.window)
             if not (track.crowded and finder.estimator.corrects):
                 track.motion.reshape(candidate.found.window)
             _update(track, candidate.found, finder, now)
@@ -112,6 +117,12 @@ class TrackSet:
                 taken.append(window)
         self.full = len(new) > room
         return sorted(new[: max(room, 0)], key=lambda each: each.found.window.x)
+
+    def _end_stand_ins(self, track: Track, window: Window) -> None:
+        """What was taken for a new face on this head, while its own was hidden, was none."""
+        for other in self.tracks:
+            if other.born_at > track.seen_at and overlap(window, other.motion.window, _SAME_HEAD):
+                other.end()
 
     def _start(self, candidate: Candidate, finder: FaceFinder, now: float) -> None:
         missing = [track for track in self.tracks if track.seen_at < now]
