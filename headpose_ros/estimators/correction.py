@@ -179,15 +179,15 @@ class GllimModel:
         """Pass after pass, until the last stage shifts a window by less than `tolerance` sides.
 
         With 0 iterations the pose comes from one pass, and the window stays as it was given.
-        With `pursued`, only so many of the windows that look most like a face pass the first stage.
+        With `pursued`, only so many of the windows that look most like a face reach the last stage.
         """
         limit = self.iterations if max_iterations is None else max_iterations
         found, last = self.read(frame, windows, 0), len(self.stages) - 1
         if limit == 0:
             return [each._replace(window=w) for each, w in zip(found, windows, strict=True)]
-        if pursued is not None:
-            found = sorted(found, key=lambda each: -each.face_score)[:pursued]
         for done in range(1, limit):
+            if done == last and pursued is not None:
+                found = sorted(found, key=lambda each: -each.face_score)[:pursued]
             moving = [
                 index
                 for index, each in enumerate(found)

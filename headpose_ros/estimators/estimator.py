@@ -55,8 +55,7 @@ class Estimator:
         aspect = gllim.box_aspect if self.corrects else None
         self.conventions = Conventions(labels, aspect, FaceSize(gllim.side_m), gllim.sellion_m)
         self.label_variances = gllim.label_variances
-        self.label_sigma = gllim.label_sigma
-        """The part of a pose's standard deviation that stays the same from frame to frame."""
+        """Gives the part of a pose's variances that stays the same from frame to frame."""
 
     @classmethod
     def load(

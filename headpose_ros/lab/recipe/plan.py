@@ -30,17 +30,28 @@ _MIDDLE = replace(
     components=96,
     border=0,
 )
-_FINE = StagePlan(
+_SCOUT_FINE = StagePlan(
     replace(_SMALL_HOG, size=56, grids=(14,)),
     margin=1.15,
-    error=Misplacement(0.022, 0.048, 0.045, 0.65),
-    samples=3_000_000,
+    error=Misplacement(0.03, 0.04, 0.06, 0.6),
+    samples=600_000,
     box_weight=1.0,
     axes=900,
     rank=176,
-    components=112,
+    components=64,
     epochs=7,
     focus=0.8,
+)
+_FINE = replace(
+    _SCOUT_FINE,
+    hog=replace(_SMALL_HOG, size=64, grids=(16,)),
+    error=Misplacement(0.02, 0.036, 0.04, 0.65),
+    samples=2_600_000,
+    box_weight=0.7,
+    axes=1000,
+    components=112,
+    score_weight=0.1,
+    focus=1.0,
 )
 
 
@@ -51,7 +62,7 @@ class Plan:
     stages: tuple[StagePlan, ...] = (_COARSE, _MIDDLE, _FINE)
     scout_stages: tuple[StagePlan, ...] = (
         replace(_MIDDLE, error=Misplacement(0.08, 0.12, 0.2, 0.3), samples=200_000, components=48),
-        replace(_FINE, error=Misplacement(0.03, 0.04, 0.06, 0.6), samples=600_000, components=64),
+        _SCOUT_FINE,
     )
     renders_a_photograph: float = 1.2
     """How often a render is drawn, for each time that a photograph is."""
@@ -59,8 +70,8 @@ class Plan:
 
 
 ITERATIONS = 5
-LEAST_SCORE = 0.02
-FALSE_PASSES = 0.005
+LEAST_SCORE = 0.05
+FALSE_PASSES = 0.003
 """The share of boxes on held-out scenes that may score above a half, after the whole search."""
 
 SFLPF = replace(

@@ -42,6 +42,8 @@ class StagePlan:
     rate: float = 5e-3
     decay: float = 0.2
     dropout: float = 0.08
+    score_weight: float = 0.2
+    """What the face score's log loss costs, against a radian of pose error."""
     focus: float = 0.0
     """A sample weighs as its predicted spread to the power of minus this: easy ones teach more."""
     windows: int = 3
@@ -174,7 +176,7 @@ def _loss(responses: Array, scale: Array, covariances: Array, plan: StagePlan) -
             [
                 (parts / lengths).reshape(errors.shape) * weights * scale * emphasis[:, None],
                 0.01 * surprise * is_face[:, None],
-                0.2 * _ODDS_UNIT * (expit(_ODDS_UNIT * mean[:, 9]) - is_face),
+                plan.score_weight * _ODDS_UNIT * (expit(_ODDS_UNIT * mean[:, 9]) - is_face),
             ]
         )
 

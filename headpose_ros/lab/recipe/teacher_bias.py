@@ -44,6 +44,8 @@ class TeacherBias:
         left = misses[:, :3] - _terms(poses) @ self._coefficients[:, :3]
         terms = np.column_stack([np.ones(len(poses)), np.square(poses[:, :2]).sum(1)])
         parts = np.sqrt([nnls(terms, np.square(axis))[0] for axis in left.T]).T.tolist()
+        # Real faces are lopsided and renders are not, so frontal ones understate the twist's.
+        parts[0][2] = float(np.sqrt(np.mean(np.square(left[:, 2]))))
         self.sigma: Vector = tuple(parts[0])
         """How far its labels of frontal faces still are from the truth. A model cannot know it."""
         self.sigma_slope: Vector = tuple(parts[1])
