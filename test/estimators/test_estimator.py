@@ -214,11 +214,12 @@ def test_the_same_image_gives_the_same_bits():
     assert len(quaternions) == 1
 
 
-@pytest.mark.parametrize("method", ["gllim", "sflpf"])
-def test_model_files_of_format_1_still_give_their_poses(method):
+@methods
+@pytest.mark.parametrize(("version", "image"), [(1, PORTRAIT), (2, PORTRAIT[:, :255])])
+def test_stored_model_files_still_give_their_poses(method, version, image):
     stored = Path(__file__).parent / "stored"
-    expected = json.loads((stored / "poses-1.json").read_text())[method]
-    files = {f"{kind}_model": stored / f"{kind}-1.npz" for kind in ("gllim", "sflpf")}
-    pose = estimate(method=method, **files)
+    expected = json.loads((stored / f"poses-{version}.json").read_text())[method]
+    files = {f"{kind}_model": stored / f"{kind}-{version}.npz" for kind in ("gllim", "sflpf")}
+    pose = estimate(image, method=method, **files)
     found = [pose.yaw_deg, pose.pitch_deg, pose.roll_deg, *pose.sigma_deg, *pose.box]
     assert found == pytest.approx(expected, abs=0.5)
