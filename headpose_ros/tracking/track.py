@@ -109,7 +109,7 @@ class Track:
     def miss(self, now: float) -> None:
         """It was not found. It coasts for no longer than it had been in view."""
         unseen = now - self.seen_at
-        if self.state is State.TENTATIVE or unseen > MEMORY_S:
+        if self.state in (State.TENTATIVE, State.ENDED) or unseen > MEMORY_S:
             self.state = State.ENDED
         elif unseen > min(COAST_S, self.seen_at - self.born_at):
             self.state = State.LOST
