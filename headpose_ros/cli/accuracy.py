@@ -15,7 +15,14 @@ from headpose_ros.lab.bench.accuracy.table import Row, rows
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("dataset", type=Path, help="a folder of labelled faces with a detector's boxes")
-    add("--cases", nargs="+", choices=HARDSHIPS, default=list(HARDSHIPS), help="default: all")
+    add(
+        "--cases",
+        nargs="+",
+        choices=HARDSHIPS,
+        default=list(HARDSHIPS),
+        metavar="NAME",
+        help="rows of the table, such as mask or 'any turn' (default: all)",
+    )
     add("--every", type=within(1, 10**6), default=1, metavar="N", help="use every Nth image")
     add("--method", choices=METHODS, default="gllim")
     add("--gllim-model", type=Path, metavar="FILE", help="in place of the shipped one")
