@@ -31,12 +31,14 @@ def test_a_pasted_face_lies_where_its_box_says():
 
 def test_the_command_measures_a_turning_head(shared, tmp_path, capsys):
     folder = excerpt(shared, tmp_path, lambda r: r["sequence"] == "01" and int(r["frame"]) < 150)
-    assert main(["track-quality", folder, "--json", "--parts", "accuracy", "lag", "pan"]) == 0
+    parts = ["accuracy", "lag", "pan", "jitter"]
+    assert main(["track-quality", folder, "--json", "--parts", *parts]) == 0
     figures = json.loads(capsys.readouterr().out)
     assert figures["tracked_share"] == figures["pan_kept_id_share"] == 1
     assert figures["tracked_error_deg"] < 10
     assert figures["range_error_share"] < 0.15
     assert figures["lag_worst_frames"] <= 2
+    assert figures["jitter_median_deg"] < 0.5
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
 import contextlib
+import subprocess
+import sys
 import re
 
 import pytest
@@ -154,16 +156,16 @@ def test_an_assignment(text, name, value):
 
 
 def test_values_are_read_as_ros_reads_them(tmp_path):
-    rclpy = pytest.importorskip("rclpy")
+    """The node has a process of its own, since Fast DDS reads its profile only once in each."""
+    pytest.importorskip("rclpy")
     texts = "1e-3 1.e2 .5 +2 -0.0 010 0x1F 09 1_000 12:30 2024-01-31 y No OFF tRUE null '7' 1e a"
     lines = "".join(f"    p{n}: {text}\n" for n, text in enumerate(texts.split()))
     (tmp_path / "p.yaml").write_text(f"/**:\n  ros__parameters:\n{lines}")
-    context = rclpy.Context()
-    rclpy.init(args=["--ros-args", "--params-file", str(tmp_path / "p.yaml")], context=context)
-    node = rclpy.create_node(
-        "reader", context=context, automatically_declare_parameters_from_overrides=True
+    code = (
+        "import rclpy; rclpy.init()\n"
+        "node = rclpy.create_node('reader', automatically_declare_parameters_from_overrides=True)\n"
+        f"print(*(repr(node.get_parameter(f'p{{n}}').value) for n in range({len(texts.split())})))"
     )
-    theirs = [node.get_parameter(f"p{n}").value for n in range(len(texts.split()))]
-    node.destroy_node()
-    context.shutdown()
-    assert [repr(parse_yaml(text, "")) for text in texts.split()] == [*map(repr, theirs)]
+    command = [sys.executable, "-c", code, "--ros-args", "--params-file", tmp_path / "p.yaml"]
+    theirs = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert [repr(parse_yaml(text, "")) for text in texts.split()] == theirs

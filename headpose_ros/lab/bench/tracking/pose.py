@@ -146,7 +146,7 @@ def jitter(new_tracker: NewTracker, runs: Runs, count: int = 60) -> Metrics:
             heads += found[:1] if frame >= 15 else []
         if heads:
             angles = np.array([_angles(head) for head in heads])
-            spreads.append(np.sqrt(np.mean(rotation_errors(angles, angles.mean(0)) ** 2)))
+            spreads.append(np.sqrt(np.mean(rotation_errors(angles, angles.mean(0)[None]) ** 2)))
             steady.append(len({head.label for head in heads}) == 1)
     return {
         "jitter_median_deg": np.median(spreads),
