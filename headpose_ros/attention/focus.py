@@ -13,7 +13,7 @@ from headpose_ros.geometry.rotations import Vector, inverse, rotate
 from headpose_ros.tracking.pose import TrackedPose
 
 _HEAD_SHARE, _SHARE_VARIANCE = 0.7, 0.12**2  # of a turn, what the head makes
-_SLACK_VARIANCE = radians(5.5) ** 2  # from wandering eyes, and doubt in the resting direction
+_SLACK_VARIANCE = radians(6.5) ** 2  # from wandering eyes, and doubt in the resting direction
 _WIDEST_TURN = radians(50)  # a head that is turned further has taken the body along
 _REST_LAG_S, _HABIT_LAG_S, _MOST_HABITS = 20.0, 20.0, 32
 _ELSEWHERE_DENSITY = 1.0  # of the head's direction, per square radian
