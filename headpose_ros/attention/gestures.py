@@ -15,6 +15,7 @@ NOD, SHAKE = "nod", "shake"
 _LEAST_TURN, _LEAST_REPEATED_TURN = radians(4.0), radians(2.5)
 _WIDEST_TURN, _WIDEST_SINGLE_NOD = radians(50), radians(24)  # more is a look around, or down
 _SLOWEST_STROKE_S, _LONGEST_PAUSE_S = 0.3, 0.5
+_BEAT = 4  # strokes; so many are not made by chance, or by a passing hand
 _QUIET_S, _LONGEST_WAIT_S = 0.1, 0.4
 _WALKING_M_S = 0.22
 _COVERED = 2.5  # a variance that changes by this factor is a hand's doing, or blur's
@@ -84,7 +85,7 @@ class Gestures:
         return (
             moved <= _WALKING_M_S * max(times[-1] - times[0], 1.0)
             and tilt < 2 * max(abs(stroke.turn) for stroke in strokes)
-            and max(variances) < _COVERED * min(variances)
+            and (len(strokes) >= _BEAT or max(variances) < _COVERED * min(variances))
         )
 
 
@@ -113,7 +114,7 @@ def _is_gesture(kind: str, strokes: list[Stroke], other: Strokes) -> bool:
         return False
     sizes = [abs(stroke.turn) for stroke in strokes]
     start, largest = strokes[0].start, max(sizes)
-    if len(strokes) >= 4:  # an even beat is enough, and the other angle may drift
+    if len(strokes) >= _BEAT:  # an even beat is enough, and the other angle may drift
         beats = [b.start - a.start for a, b in zip(strokes, strokes[2:], strict=False)]
         uneven = sum(abs(beat - median(beats)) for beat in beats) / sum(beats)
         rival = [abs(stroke.turn) for stroke in other.latest() if stroke.end >= start]

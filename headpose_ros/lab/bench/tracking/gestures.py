@@ -77,7 +77,7 @@ def frontal_faces(runs: Runs) -> list[Face]:
     return [face_of(sample) for sample in {s.subject: s for s in samples}.values()]
 
 
-def gestures(new_tracker: NewTracker, runs: Runs, count: int = 120, seed: int = 5) -> Metrics:
+def gestures(new_tracker: NewTracker, runs: Runs, count: int = 240, seed: int = 15) -> Metrics:
     random, faces = np.random.default_rng(seed), frontal_faces(runs)
     right: dict[str, list[bool]] = {"nod": [], "shake": [], "": []}
     shown = []
