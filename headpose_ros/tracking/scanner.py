@@ -76,6 +76,8 @@ class Scanner:
     def _plan(self, finder: FaceFinder, followed: Sequence[Track], now: float, step: float) -> None:
         frame, period = finder.frame, finder.options.detector_period_s
         min_face = finder.options.smallest_face(frame.width, frame.height)
+        if min(frame.width, frame.height) < min_face:
+            return
         if min_face != self._min_face:
             self._min_face, self._tiles = min_face, [*_tiles(frame.width, frame.height, min_face)]
         sketch = Sketch(frame, min_face)
