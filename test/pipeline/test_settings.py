@@ -1,7 +1,7 @@
 import contextlib
+import re
 import subprocess
 import sys
-import re
 
 import pytest
 from hypothesis import given
