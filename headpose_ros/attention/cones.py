@@ -26,8 +26,7 @@ def within_cone(angle: float, variance: float, cone: float) -> float:
 
 def in_cone(head: TrackedPose, bearings: Iterable[Bearing], cone_deg: float) -> dict[str, float]:
     """Likeliest first. Each has its own probability: two things in one direction can both be."""
-    covariance, cone = head.measurement.covariance, radians(cone_deg)
-    variance = covariance[0][0] + covariance[1][1]
+    variance, cone = head.measurement.swing_variance, radians(cone_deg)
     chances = [(b.key, within_cone(b.angle, (variance + b.blur) / 2, cone)) for b in bearings]
     return dict(sorted(chances, key=itemgetter(1), reverse=True))
 

@@ -32,7 +32,7 @@ class Gestures:
         """The sums of its turns about the head's own axes of pitch and yaw."""
         self._axes = {NOD: Strokes(now), SHAKE: Strokes(now)}
         self._judged = {NOD: now, SHAKE: now}
-        self._history = deque([(now, found.window, found.covariance)])
+        self._history = deque([(now, found.window, found.swing_variance)])
         self._reported_until = -inf
 
     def update(self, found: Measurement, head: TrackedPose, now: float) -> str:
@@ -45,7 +45,7 @@ class Gestures:
         self._angles, self._last = (pitch, yaw), found.pose
         self._axes[NOD].add(now, pitch)
         self._axes[SHAKE].add(now, yaw)
-        self._history.append((now, found.window, found.covariance))
+        self._history.append((now, found.window, found.swing_variance))
         while self._history[0][0] < now - HISTORY_S:
             self._history.popleft()
 
@@ -74,14 +74,13 @@ class Gestures:
     def _is_alone(self, strokes: list[Stroke], head: TrackedPose) -> bool:
         """Whether the head has done nothing else meanwhile: not walked, tilted or been covered."""
         since, until = strokes[0].start - 2 * _QUIET_S, strokes[-1].end + _QUIET_S
-        times, windows, covariances = zip(
+        times, windows, variances = zip(
             *(each for each in self._history if since <= each[0] <= until), strict=True
         )
         first, last = windows[0], windows[-1]
         across = hypot(last.x - first.x, last.y - first.y) / last.width * head.size.side_m
         moved = hypot(across, head.range * log(last.width / first.width))
         tilt = abs(rotations.wrap(last.angle - first.angle))
-        variances = [covariance[0][0] + covariance[1][1] for covariance in covariances]
         return (
             moved <= _WALKING_M_S * max(times[-1] - times[0], 1.0)
             and tilt < 2 * max(abs(stroke.turn) for stroke in strokes)

@@ -25,6 +25,11 @@ class Measurement(NamedTuple):
     label_source: "Measurement | None" = None
     """The other method's measurement, where the label comes from that one."""
 
+    @property
+    def swing_variance(self) -> float:
+        """The variance of the head's direction, summed over its two axes."""
+        return self.covariance[0][0] + self.covariance[1][1]
+
     def from_euler(self) -> "Measurement":
         """Read `pose` and `covariance` as yaw, pitch and roll, and convert them."""
         step = 1e-4

@@ -14,9 +14,9 @@ from headpose_ros.estimators.correction import DEFAULT_TOLERANCE
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.tracking.clock import MOMENT_S, UNBROKEN_S
 
-# On Pointing'04, about one stranger in a hundred reaches this bar. Several views are tried.
+# A little above what 98% of Pointing'04's strangers reach, since several views are tried.
 _BAR, _BAR_SLOPE, _LOWEST_BAR = 0.78, 0.62, 0.35
-_EXCUSED_BAR = 0.64  # one stranger in six reaches it
+_EXCUSED_BAR = 0.64
 _CLEAN_STEADINESS = 0.92  # the correlation of consecutive images of a sharp, well-lit face
 _TURN_OF_SHIFT = 5.0  # a window that is off by a tenth of its side is like a turn of 0.5 rad
 _POSE_CELL, _NEW_POSE = radians(12), radians(30)
@@ -104,14 +104,7 @@ def _margin(a: _View, b: _View, turn: float, clarity: float) -> float:
 def _view(found: Measurement, now: float) -> _View:
     assert found.descriptor is not None
     pitch, yaw, _ = found.pose
-    return _View(
-        found.descriptor,
-        pitch,
-        yaw,
-        found.covariance[0][0] + found.covariance[1][1],
-        found.shift,
-        now,
-    )
+    return _View(found.descriptor, pitch, yaw, found.swing_variance, found.shift, now)
 
 
 def _turn(a: _View, b: _View) -> float:

@@ -22,7 +22,7 @@ class TrackedPose(HeadPose):
         measurement: Measurement,
         camera: Camera,
         conventions: Conventions,
-        id: str = "",
+        id: str,
         *,
         measured: bool = True,
         label: str = "",

@@ -13,7 +13,7 @@ from headpose_ros.detectors.base import Region
 from headpose_ros.tracking.association import Candidate, overlap
 from headpose_ros.tracking.changes import Sketch
 from headpose_ros.tracking.finder import FaceFinder, region_of
-from headpose_ros.tracking.track import State, Track
+from headpose_ros.tracking.track import Track
 
 _TILE_SIDE = 18  # in widths of its smallest face
 _PROMPT_FACE_PX = 40  # smaller ones cost most, and may take four periods
@@ -100,7 +100,7 @@ class Scanner:
 def _check(track: Track, finder: FaceFinder, now: float) -> None:
     """A face that the score is not sure of needs the detector's word."""
     window = track.motion.window
-    if track.state is not State.TRACKED or track.measured.face_score >= finder.options.sure_score:
+    if track.measured.face_score >= finder.options.sure_score:
         track.confirm()
         return
     track.searched_at = now
