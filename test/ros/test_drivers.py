@@ -28,9 +28,9 @@ def play_until(node, camera, condition, metres=None):
 @pytest.mark.parametrize("name", ["usb_cam mjpeg", "v4l2_camera", "camera_ros", "depthai"])
 def test_the_camera_is_found_and_read(bench, name):
     camera, node = DriverCamera(bench.node, DRIVERS[name]), bench.start()
-    labels = node.heard["label"]
-    play_until(node, camera, lambda: labels and labels[-1].data == "frontal")
-    assert node.heard["poses"][-1].header.frame_id == camera.driver.frame_id
+    labels, poses = node.heard["label"], node.heard["poses"]
+    play_until(node, camera, lambda: poses and labels and labels[-1].data == "frontal")
+    assert poses[-1].header.frame_id == camera.driver.frame_id
     node.said(f"listening to {camera.driver.infos[0]} ")
     assert camera.heard <= {camera.driver.image, camera.driver.depth, "/image_raw"}
 
