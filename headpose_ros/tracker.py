@@ -130,15 +130,16 @@ class Tracker:
         candidates = []
         if not again:
             self._predict(pose, camera)
-            candidates += tracks.follow(finder, now)
+            candidates += tracks.follow(finder, now, self.clock.step)
         if detections:
             candidates += self._consider(boxes, ids, detections.stamp_s, finder)
         scans = self.detector is not None and not (self.fed or again)
         if scans:
             candidates += self._scanner.scan(finder, tracks.tracks, now, self.clock.step)
-        nearby = tracks.search(candidates, finder, now)
-        candidates += nearby if scans else [Candidate(each.found) for each in nearby]
-        tracks.settle(candidates, finder, now)
+        if candidates or not tracks.are_all_followed(now):
+            nearby = tracks.search(candidates, finder, now)
+            candidates += nearby if scans else [Candidate(each.found) for each in nearby]
+            tracks.settle(candidates, finder, now)
         return self._report(frame, camera, mounting, scene, depths)
 
     @cached_property
@@ -180,21 +181,12 @@ class Tracker:
             estimate = track.estimate(now, self.offsets.get(track.id))
             measured = track.state is State.TRACKED
             size = track.rangefinder.update(now, estimate, camera, conventions, depth, measured)
-            label = track.label.update(
-                estimate, conventions.labels, self.options.label_hysteresis_deg
-            )
+            drift = track.motion.drift
             head = TrackedHead(
-                estimate,
-                camera,
-                conventions,
-                track.id,
-                measured=measured,
-                size=size,
-                label=label,
-                drift=track.motion.drift,
-                mounting=mounting,
-                observation=observation,
+                estimate, camera, conventions, track.id, measured, size, drift, mounting
             )
+            head.label = track.label.update(head, self.options.label_hysteresis_deg)
+            head.observation = observation
             scene.add(head)
             seen.append((head, track.measured))
         known = {track.id for track in self._tracks.tracks}

@@ -2,13 +2,14 @@
 
 from collections import deque
 from itertools import pairwise
-from math import hypot, inf, log, radians
+from math import hypot, inf, log, radians, sqrt
 from statistics import median
 
 from headpose_ros.attention.strokes import HISTORY_S, Stroke, Strokes
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.geometry import rotations
 from headpose_ros.tracking.pose import TrackedPose
+from headpose_ros.tracking.smoothing import NOISE_SHARE
 
 NOD, SHAKE = "nod", "shake"
 # Of a turn of 6°, the estimator and a slow camera may show no more than this.
@@ -27,7 +28,7 @@ class Gestures:
     __slots__ = ("_angles", "_axes", "_history", "_judged", "_last", "_reported_until")
 
     def __init__(self, found: Measurement, now: float) -> None:
-        self._last = found.pose
+        self._last = found
         self._angles = (0.0, 0.0)
         """The sums of its turns about the head's own axes of pitch and yaw."""
         self._axes = {NOD: Strokes(now), SHAKE: Strokes(now)}
@@ -37,28 +38,30 @@ class Gestures:
 
     def update(self, found: Measurement, head: TrackedPose, now: float) -> str:
         """The gesture that has just ended, if any."""
-        (a, b, twist), (last_a, last_b, last_twist) = found.pose, self._last
-        pitch, yaw = self._angles
-        # To first order. In a profile, a nod is a twist about the line of sight.
-        twisted = rotations.wrap(twist - last_twist) * (1 - (a * a + b * b) / 6)
-        pitch, yaw = pitch + a - last_a - b * twisted, yaw + b - last_b + a * twisted
-        self._angles, self._last = (pitch, yaw), found.pose
-        self._axes[NOD].add(now, pitch)
-        self._axes[SHAKE].add(now, yaw)
-        self._history.append((now, found.window, found.swing_variance))
-        while self._history[0][0] < now - HISTORY_S:
-            self._history.popleft()
-
+        if found is not self._last:  # repeats of a held pose would make steps of a slow drift
+            self._add(found, now)
         for kind, axis in self._axes.items():
             has_paused = self._judged[kind] < axis.moved_at < now - 0.9 * _QUIET_S
             if has_paused and self._has_ended(kind, head, now):
                 return kind
         return ""
 
+    def _add(self, found: Measurement, now: float) -> None:
+        (a, b, twist), (last_a, last_b, last_twist) = found.pose, self._last.pose
+        pitch, yaw = self._angles
+        # To first order. In a profile, a nod is a twist about the line of sight.
+        twisted = rotations.wrap(twist - last_twist) * (1 - (a * a + b * b) / 6)
+        pitch, yaw = pitch + a - last_a - b * twisted, yaw + b - last_b + a * twisted
+        self._angles, self._last = (pitch, yaw), found
+        self._axes[NOD].add(now, pitch)
+        self._axes[SHAKE].add(now, yaw)
+        self._history.append((now, found.window, found.swing_variance))
+        while self._history[0][0] < now - HISTORY_S:
+            self._history.popleft()
+
     def _has_ended(self, kind: str, head: TrackedPose, now: float) -> bool:
         axis, other = self._axes[kind], self._axes[SHAKE if kind == NOD else NOD]
-        may_be = sum(size >= _LEAST_REPEATED_TURN for size in axis.last_turns(3)) >= 2
-        strokes = _rhythm(axis) if may_be else []
+        strokes = _rhythm(axis)
         if _is_gesture(kind, strokes, other):
             pause = max(after.start - before.end for before, after in pairwise(strokes))
             if now - strokes[-1].end < min(pause + 1.5 * _QUIET_S, _LONGEST_WAIT_S):
@@ -72,7 +75,7 @@ class Gestures:
         return False
 
     def _is_alone(self, strokes: list[Stroke], head: TrackedPose) -> bool:
-        """Whether the head has done nothing else meanwhile: not walked, tilted or been covered."""
+        """Whether nothing else explains the strokes: no walk, tilt, cover or estimator's noise."""
         since, until = strokes[0].start - 2 * _QUIET_S, strokes[-1].end + _QUIET_S
         times, windows, variances = zip(
             *(each for each in self._history if since <= each[0] <= until), strict=True
@@ -81,9 +84,11 @@ class Gestures:
         across = hypot(last.x - first.x, last.y - first.y) / last.width * head.size.side_m
         moved = hypot(across, head.range * log(last.width / first.width))
         tilt = abs(rotations.wrap(last.angle - first.angle))
+        sizes = [abs(stroke.turn) for stroke in strokes]
         return (
             moved <= _WALKING_M_S * max(times[-1] - times[0], 1.0)
-            and tilt < 2 * max(abs(stroke.turn) for stroke in strokes)
+            and tilt < 2 * max(sizes)
+            and median(sizes) > NOISE_SHARE * sqrt(max(variances))
             and (len(strokes) >= _BEAT or max(variances) < _COVERED * min(variances))
         )
 
@@ -109,7 +114,7 @@ def _rhythm(axis: Strokes) -> list[Stroke]:
 
 def _is_gesture(kind: str, strokes: list[Stroke], other: Strokes) -> bool:
     """`other` is the other axis."""
-    if len(strokes) < 2:
+    if sum(abs(stroke.turn) >= _LEAST_REPEATED_TURN for stroke in strokes) < 2:
         return False
     sizes = [abs(stroke.turn) for stroke in strokes]
     start, largest = strokes[0].start, max(sizes)

@@ -1,6 +1,6 @@
 """What the tracker reports: a tracked head, and what it does."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from headpose_ros.attention.cones import attention_of
 from headpose_ros.attention.scene import ELSEWHERE, ROBOT, Scene
@@ -28,14 +28,12 @@ class Observation(NamedTuple):
 class TrackedHead(TrackedPose):
     """One person's head in one image, filtered over time."""
 
-    def __init__(self, *pose: Any, observation: Observation | None = None, **named: Any) -> None:
-        """The other arguments are those of `TrackedPose`."""
-        super().__init__(*pose, **named)
-        self._observation = observation
+    observation: Observation | None = None
+    """Without one, it looks at nothing and makes no gesture."""
 
     @lazy
     def _behaviour(self) -> Behaviour:
-        return self._observation.behaviours[self.id] if self._observation else Behaviour()
+        return self.observation.behaviours[self.id] if self.observation else Behaviour()
 
     @property
     def looks_at(self) -> str:
@@ -54,7 +52,7 @@ class TrackedHead(TrackedPose):
     @lazy
     def attention(self) -> dict[str, float]:
         """How likely each thing lies in the cone around its direction, likeliest first."""
-        return attention_of(self, self._observation.scene) if self._observation else {}
+        return attention_of(self, self.observation.scene) if self.observation else {}
 
     @property
     def focus(self) -> tuple[str, ...]:

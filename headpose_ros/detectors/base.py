@@ -1,6 +1,6 @@
 """What a detector is, and the reduced picture that keeps its cost bounded."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import sqrt
 from typing import Protocol, TypeVar
 
@@ -9,10 +9,9 @@ import cv2
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
 from headpose_ros.features.frame import Frame
-from headpose_ros.geometry.boxes import Box, Window
+from headpose_ros.geometry.boxes import Box, Region, Window
 
-Region = tuple[int, int, int, int]
-"""Left, top, right and bottom, in pixels. What lies outside the frame is left out."""
+Wanted = Callable[[Window], bool]
 Placement = tuple[int, int, float, float]
 """A picture's left and top in the frame, and the width and height of one of its pixels there."""
 
@@ -23,6 +22,10 @@ _ROUNDING = 1.05  # a reduced picture has whole pixels, so its scale is not quit
 
 
 B = TypeVar("B", bound=Box)
+
+
+def anywhere(_: Window) -> bool:
+    return True
 
 
 class Proposal(Box):
@@ -55,12 +58,14 @@ class Detector(Protocol):
         region: Region | None = None,
         min_face: float | None = None,
         max_face: float | None = None,
+        wanted: Wanted = anywhere,
     ) -> list[Proposal]:
         """The boxes of the faces in the region, in the frame's pixels, the likeliest first.
 
         Faces from `min_face` to `max_face` pixels wide are sought; others may be found too. The
         cost follows the region's area over the square of `min_face`. By default that grows with the
-        frame, so that all frames cost the same.
+        frame, so that all frames cost the same. What lies outside the frame is left out of the
+        region. Only boxes whose window is `wanted` are returned, which may save work on the rest.
         """
 
 
@@ -114,12 +119,7 @@ class Thumbnail:
 
 def _inside(frame: Frame, region: Region | None) -> Region:
     left, top, right, bottom = map(round, region or (0, 0, frame.width, frame.height))
-    left, top, right, bottom = (
-        max(left, 0),
-        max(top, 0),
-        min(right, frame.width),
-        min(bottom, frame.height),
-    )
+    left, top, right, bottom = frame.clip((left, top, right, bottom))
     if left >= right or top >= bottom:
         raise InputError(
             f"the region {region} holds nothing of the {frame.width}x{frame.height} image; "

@@ -12,13 +12,13 @@ import cv2
 import numpy as np
 
 from headpose_ros.arrays import OneBlasThread
-from headpose_ros.detectors.base import Proposal, Region, Thumbnail, without_repeats
+from headpose_ros.detectors.base import Proposal, Thumbnail, Wanted, anywhere, without_repeats
 from headpose_ros.detectors.network import Layer, Network, log_grey, standardised
 from headpose_ros.estimators.model_file import read_model, shipped_model, write_model
 from headpose_ros.features.frame import Frame
 from headpose_ros.features.patch import cut_patches
 from headpose_ros.files import PathLike
-from headpose_ros.geometry.boxes import Window
+from headpose_ros.geometry.boxes import Region, Window
 
 LEGIBLE = 12
 """Each level of the pyramid is searched for faces from this many pixels wide to twice as many."""
@@ -82,14 +82,17 @@ class BuiltinDetector:
         region: Region | None = None,
         min_face: float | None = None,
         max_face: float | None = None,
+        wanted: Wanted = anywhere,
     ) -> list[Proposal]:
         thumbnail = Thumbnail(frame, region, min_face, LEGIBLE, _USUAL_PIXELS, grey=True)
         with OneBlasThread():
-            hits = propose(self.proposer, thumbnail, max_face)[:_MOST_CANDIDATES]
+            hits = propose(self.proposer, thumbnail, max_face)
+            hits = [hit for hit in hits if wanted(hit.window)][:_MOST_CANDIDATES]
             faces = [
                 face
                 for start in range(0, len(hits), _BATCH)
                 for face in self._verify(frame, hits[start : start + _BATCH])
+                if wanted(face.window)
             ]
         return without_repeats(sorted(faces, key=lambda face: -face.score))
 

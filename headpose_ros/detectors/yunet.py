@@ -11,11 +11,12 @@ import cv2
 import numpy as np
 
 from headpose_ros.arrays import Array
-from headpose_ros.detectors.base import Proposal, Region, Thumbnail
+from headpose_ros.detectors.base import Proposal, Thumbnail, Wanted, anywhere
 from headpose_ros.errors import ModelError
 from headpose_ros.estimators.model_file import MAX_MODEL_BYTES
 from headpose_ros.features.frame import Frame
 from headpose_ros.files import PathLike
+from headpose_ros.geometry.boxes import Region
 
 _LEGIBLE = 16  # pixels across a face
 # A network that is given another input size lays out its memory anew, which takes as long as a
@@ -54,12 +55,14 @@ class YunetDetector:
         region: Region | None = None,
         min_face: float | None = None,
         max_face: float | None = None,
+        wanted: Wanted = anywhere,
     ) -> list[Proposal]:
         thumbnail = Thumbnail(frame, region, min_face, _LEGIBLE)
         boxes, scores = self._candidates(thumbnail.picture)
         kept = cv2.dnn.NMSBoxes(boxes, scores, _LEAST_SCORE, _MOST_OVERLAP)
         boxes_in_frame = thumbnail.in_frame(boxes)
-        return [Proposal.of(boxes_in_frame[index], scores[index]) for index in np.ravel(kept)]
+        faces = [Proposal.of(boxes_in_frame[index], scores[index]) for index in np.ravel(kept)]
+        return [face for face in faces if wanted(face.window)]
 
     def _candidates(self, bgr: Array) -> tuple[list[list[float]], list[float]]:
         """Each grid cell that sees a face votes for a box, with a score."""

@@ -117,11 +117,11 @@ class GllimModel:
     def scores_faces(self) -> bool:
         return len(self.stages[-1].mapping.bias) - 1 == SELF_ASSESSING
 
-    def label_variances(self, pose: Sequence[float]) -> list[float]:
+    def label_variances(self, pose: Sequence[float]) -> Vector:
         """The part of a pose's variances that stays the same from one reading to the next."""
         swing = pose[0] ** 2 + pose[1] ** 2
-        parts = zip(self.label_sigma, self.label_sigma_slope, strict=True)
-        return [sigma * sigma + slope * slope * swing for sigma, slope in parts]
+        (a, b, c), (p, q, r) = self.label_sigma, self.label_sigma_slope
+        return (a * a + p * p * swing, b * b + q * q * swing, c * c + r * r * swing)
 
     def window(self, box: Sequence[float]) -> Window:
         """The first window of a box whose sides are positive."""
@@ -174,20 +174,18 @@ class GllimModel:
         windows: Sequence[Window],
         max_iterations: int | None = None,
         tolerance: float = DEFAULT_TOLERANCE,
-        pursued: int | None = None,
+        first_stage: int = 0,
     ) -> list[Measurement]:
         """Pass after pass, until the last stage shifts a window by less than `tolerance` sides.
 
         With 0 iterations the pose comes from one pass, and the window stays as it was given.
-        With `pursued`, only so many of the windows that look most like a face reach the last stage.
+        The stages before `first_stage` count as done.
         """
         limit = self.iterations if max_iterations is None else max_iterations
-        found, last = self.read(frame, windows, 0), len(self.stages) - 1
+        found, last = self.read(frame, windows, first_stage), len(self.stages) - 1
         if limit == 0:
             return [each._replace(window=w) for each, w in zip(found, windows, strict=True)]
-        for done in range(1, limit):
-            if done == last and pursued is not None:
-                found = sorted(found, key=lambda each: -each.face_score)[:pursued]
+        for done in range(first_stage + 1, limit):
             moving = [
                 index
                 for index, each in enumerate(found)

@@ -7,6 +7,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.errors import InputError
+from headpose_ros.geometry.boxes import Region
 
 MAX_SIDE = 8192
 """The longest side of an image, in pixels."""
@@ -34,9 +35,14 @@ class Frame(ABC):
     def bgr(self, left: int, top: int, right: int, bottom: int) -> Array:
         """A region as uint8 (height, width, 3)."""
 
-    def sampled(self, columns: int, rows: int) -> Array:
-        """The whole image in grey, interpolated at so many points and not smoothed."""
-        return cv2.resize(self.grey(0, 0, self.width, self.height), (columns, rows))
+    def sampled(self, region: Region, columns: int, rows: int) -> Array:
+        """A region in grey, interpolated at so many points and not smoothed."""
+        return cv2.resize(self.grey(*region), (columns, rows))
+
+    def clip(self, region: Region) -> Region:
+        """The part of any rectangle that is inside the image. It may be empty."""
+        left, top, right, bottom = region
+        return max(left, 0), max(top, 0), min(right, self.width), min(bottom, self.height)
 
 
 class ArrayFrame(Frame):
@@ -61,9 +67,7 @@ class ArrayFrame(Frame):
         region = self._pixels[top:bottom, left:right]
         if self._white:
             region = to_8_bits(region, self._white)
-        if region.ndim == 2:
-            return region
-        return cv2.cvtColor(region, cv2.COLOR_RGB2GRAY if self._red_first else cv2.COLOR_BGR2GRAY)
+        return self._to_grey(region)
 
     def bgr(self, left: int, top: int, right: int, bottom: int) -> Array:
         region = self._pixels[top:bottom, left:right]
@@ -73,11 +77,16 @@ class ArrayFrame(Frame):
             return cv2.cvtColor(region, cv2.COLOR_GRAY2BGR)
         return cv2.cvtColor(region, cv2.COLOR_RGB2BGR) if self._red_first else region[..., :3]
 
-    def sampled(self, columns: int, rows: int) -> Array:
+    def sampled(self, region: Region, columns: int, rows: int) -> Array:
         if self._white:
-            return super().sampled(columns, rows)
-        small = ArrayFrame(cv2.resize(self._pixels, (columns, rows)), self._red_first)
-        return small.grey(0, 0, columns, rows)
+            return super().sampled(region, columns, rows)
+        left, top, right, bottom = region
+        return self._to_grey(cv2.resize(self._pixels[top:bottom, left:right], (columns, rows)))
+
+    def _to_grey(self, pixels: Array) -> Array:
+        if pixels.ndim == 2:
+            return pixels
+        return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if self._red_first else cv2.COLOR_BGR2GRAY)
 
 
 def as_frame(image: "Array | Frame") -> Frame:

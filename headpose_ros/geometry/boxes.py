@@ -1,7 +1,11 @@
 """Rectangles in an image, in pixels from its top left corner."""
 
 from collections.abc import Sequence
+from math import sqrt
 from typing import NamedTuple
+
+Region = tuple[int, int, int, int]
+"""Left, top, right and bottom, in whole pixels."""
 
 
 class Box(NamedTuple):
@@ -32,6 +36,20 @@ class Window(NamedTuple):
         """The upright box of the same centre and size."""
         x, y, width, height, _ = self
         return Box(x - width / 2, y - height / 2, width, height)
+
+    def region(self, growth: float = 1.0) -> Region:
+        """`box`, grown by this factor."""
+        x, y, width, height, _ = self
+        dx, dy = growth * width / 2, growth * height / 2
+        return (round(x - dx), round(y - dy), round(x + dx), round(y + dy))
+
+    def visible(self, image_width: int, image_height: int) -> "Window":
+        """As a detector may give it: centred on its part inside the image, and of that area."""
+        x, y, width, height, angle = self
+        left, right = max(x - width / 2, 0), min(x + width / 2, image_width)
+        top, bottom = max(y - height / 2, 0), min(y + height / 2, image_height)
+        scale = sqrt(max(right - left, 1) * max(bottom - top, 1) / (width * height))
+        return Window((left + right) / 2, (top + bottom) / 2, width * scale, height * scale, angle)
 
     def touches(self, image_width: int, image_height: int) -> bool:
         """Whether `box` is a sane rectangle with at least a pixel's worth inside the image."""

@@ -5,6 +5,7 @@ import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.features.frame import Frame
+from headpose_ros.geometry.boxes import Region
 
 _LUMA_GAIN = 255 / 219  # Video luma runs from 16 to 235.
 
@@ -36,8 +37,9 @@ class YuvFrame(Frame):
     def grey(self, left: int, top: int, right: int, bottom: int) -> Array:
         return self._to_grey(self._luma[top:bottom, left:right])
 
-    def sampled(self, columns: int, rows: int) -> Array:
-        return self._to_grey(cv2.resize(self._luma, (columns, rows)))
+    def sampled(self, region: Region, columns: int, rows: int) -> Array:
+        left, top, right, bottom = region
+        return self._to_grey(cv2.resize(self._luma[top:bottom, left:right], (columns, rows)))
 
     def bgr(self, left: int, top: int, right: int, bottom: int) -> Array:
         x, y = left // 2, top // 2
@@ -69,6 +71,7 @@ class Yuv422Frame(YuvFrame):
     def grey(self, left: int, top: int, right: int, bottom: int) -> Array:
         return self._to_grey(cv2.extractChannel(self._pairs[top:bottom, left:right], self._channel))
 
-    def sampled(self, columns: int, rows: int) -> Array:
-        small = cv2.resize(self._pairs, (columns, rows))
+    def sampled(self, region: Region, columns: int, rows: int) -> Array:
+        left, top, right, bottom = region
+        small = cv2.resize(self._pairs[top:bottom, left:right], (columns, rows))
         return self._to_grey(cv2.extractChannel(small, self._channel))

@@ -103,12 +103,17 @@ class DetectionFeed:
                 moved = box._replace(x=box.x + x - old.x, y=box.y + y - old.y)
                 unread.append((moved, names[index]))
 
-        followed = sum(track.seen_at == now for track in tracks)
-        faces = self._read(unread, finder, finder.options.max_faces - followed, time < now, now)
+        earned = _FAILURES_A_SECOND * (now - self._heard_at)
+        self._allowance = min(self._allowance + earned, _MOST_FAILURES)
+        faces: list[Candidate] = []
+        self.crowd = False
+        if unread:
+            room = finder.options.max_faces - sum(track.seen_at == now for track in tracks)
+            faces = self._read(unread, finder, room, time < now)
         self._heard_at = now
         self._boxes_at = now if boxes else self._boxes_at
         self._face_at = now if faces or confirmed else self._face_at
-        if not self.is_barren():
+        if len(matches) < len(tracks) and not self.is_barren():
             shown = set(matches.values())
             for index, track in enumerate(tracks):
                 if index not in shown and track.born_at <= time:
@@ -116,15 +121,13 @@ class DetectionFeed:
         return faces, confirmed
 
     def _read(
-        self, boxes: list[tuple[Window, str]], finder: FaceFinder, room: int, late: bool, now: float
+        self, boxes: list[tuple[Window, str]], finder: FaceFinder, room: int, late: bool
     ) -> list[Candidate]:
         """The faces in these boxes, the largest first, until there is no room for more.
 
         Boxes that hold no face use up an allowance, so that a flood of them cannot starve the
         tracked faces. The next call then goes on where this one stopped.
         """
-        earned = _FAILURES_A_SECOND * (now - self._heard_at)
-        self._allowance = min(self._allowance + earned, _MOST_FAILURES)
         boxes.sort(key=lambda each: -each[0].width * each[0].height)
         done = self._next if self._next < len(boxes) else 0
         faces: list[Candidate] = []

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from math import inf
 
-from headpose_ros.detectors.base import Detector, Proposal, Region
+from headpose_ros.detectors.base import Detector, Proposal, Wanted, anywhere
 from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.features.frame import Frame
-from headpose_ros.geometry.boxes import Window
+from headpose_ros.geometry.boxes import Region, Window
 from headpose_ros.tracking.association import Candidate, box_cost
 from headpose_ros.tracking.options import SMALLEST_FACE_PX, TrackerOptions
 from headpose_ros.tracking.track import State, Track
@@ -76,7 +76,7 @@ class FaceFinder:
         x, y, width, height, _ = box
         smallest = max(width, height) / 16  # a standing person is about 11 faces' widths tall
         area = Window(x, y, 1.2 * width, height + 0.2 * width)
-        proposals = self.propose(region_of(area), smallest, min(width, height))
+        proposals = self.propose(area.region(), smallest, min(width, height))
         costs = [(box_cost(box, each.window), each.window) for each in proposals]
         windows = [window for cost, window in sorted(costs)[:3] if cost < inf]
         return next(filter(None, self.acquire(windows, thorough=False)), None)
@@ -84,7 +84,7 @@ class FaceFinder:
     def near(self, window: Window) -> list[Candidate]:
         """The faces of about this size that the detector sees around a window."""
         size = window.width
-        return self.in_proposals(self.propose(region_of(window, _NEARBY), size / 2, size)[:3])
+        return self.in_proposals(self.propose(window.region(_NEARBY), size / 2, size)[:3])
 
     def in_proposals(self, proposals: Sequence[Proposal]) -> list[Candidate]:
         """The faces in the detector's boxes. To start a track, the two scores must agree."""
@@ -102,15 +102,16 @@ class FaceFinder:
         contra = (1 - proposal.score) * (1 - found.face_score) * least
         return pro >= _LEAST_ODDS * contra
 
-    def propose(self, region: Region, min_face: float, max_face: float | None) -> list[Proposal]:
+    def propose(
+        self, region: Region, min_face: float, max_face: float | None, wanted: Wanted = anywhere
+    ) -> list[Proposal]:
         """The detector's boxes in the part of a region that lies in the image."""
-        left, top = max(region[0], 0), max(region[1], 0)
-        right, bottom = min(region[2], self.frame.width), min(region[3], self.frame.height)
+        left, top, right, bottom = region = self.frame.clip(region)
         min_face = max(min_face, SMALLEST_FACE_PX)
         if min(right - left, bottom - top) < min_face:
             return []
         max_face = max_face and max(max_face, 2 * min_face)
-        return self.detector.detect(self.frame, (left, top, right, bottom), min_face, max_face)
+        return self.detector.detect(self.frame, region, min_face, max_face, wanted)
 
     def _if_face(self, found: Measurement | None) -> Measurement | None:
         if found is None or not found.face_score >= self.options.min_face_score:
@@ -119,9 +120,3 @@ class FaceFinder:
         inside = 0 <= x < self.frame.width and 0 <= y < self.frame.height
         legible = 0.75 * SMALLEST_FACE_PX <= min(width, height) <= 3 * self.frame.height
         return found if inside and legible else None
-
-
-def region_of(window: Window, growth: float = 1.0) -> Region:
-    x, y, width, height, _ = window
-    dx, dy = growth * width / 2, growth * height / 2
-    return (round(x - dx), round(y - dy), round(x + dx), round(y + dy))

@@ -23,20 +23,16 @@ class TrackedPose(HeadPose):
         camera: Camera,
         conventions: Conventions,
         id: str,
-        *,
         measured: bool = True,
-        label: str = "",
         size: FaceSize | None = None,
         drift: Vector = (0.0, 0.0, 0.0),
         mounting: Mounting | None = None,
     ) -> None:
-        """`drift` is that of `Motion`. `label` is the steady one, if not that of this pose."""
+        """`drift` is that of `Motion`."""
         super().__init__(measurement, camera, conventions, size)
         self.id, self.mounting, self._drift = id, mounting, drift
         self.measured = measured
         """False while the face is briefly unreadable, and its last pose is carried on."""
-        if label:
-            self.label = label
 
     def __repr__(self) -> str:
         return super().__repr__().replace("(", f"({self.id}, ", 1)

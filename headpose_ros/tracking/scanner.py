@@ -5,33 +5,39 @@ pays for only a few. A new face must change the picture, so a tile that is still
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
 from itertools import cycle
 from math import ceil, inf, sqrt
+from typing import NamedTuple
 
-from headpose_ros.detectors.base import Region
+from headpose_ros.geometry.boxes import Region, Window
 from headpose_ros.tracking.association import Candidate, overlap
-from headpose_ros.tracking.changes import Sketch
-from headpose_ros.tracking.finder import FaceFinder, region_of
+from headpose_ros.tracking.changes import Change, Sketch, Watch
+from headpose_ros.tracking.finder import FaceFinder
 from headpose_ros.tracking.track import Track
 
 _TILE_SIDE = 18  # in widths of its smallest face
-_PROMPT_FACE_PX = 40  # smaller ones cost most, and may take four periods
-_STILL_PERIODS = 16  # after so many, a tile is searched although nothing has changed
+_PROMPT_FACE_PX = 40
+_SLOW_PERIODS = 4  # between searches for smaller faces, which cost most, and on a moving body
+_STILL_PERIODS = 32  # after so many, a tile is searched whole although nothing has changed
 
 
-@dataclass
 class _Tile:
+    def __init__(self, region: Region, min_face: float, max_face: float | None) -> None:
+        self.min_face, self.max_face = min_face, max_face
+        self.periods = 1 if min_face >= _PROMPT_FACE_PX else _SLOW_PERIODS
+        """How long it rests after a search."""
+        self.watch = Watch(region, min_face)
+        self.searched_at = self.renewed_at = -inf
+
+
+class _Search(NamedTuple):
+    tile: _Tile
     region: Region
-    min_face: float
-    max_face: float | None
-    periods: int
-    """How long it rests after a search, once searches have kept proving empty."""
-    searched_at: float = -inf
-    rest: float = 0.0
-    """In periods. It doubles with each search, and falls back when the tile is still."""
-    sketch: Sketch | None = None
-    """The picture at its last search."""
+    change: Change
+
+    def wants(self, known: Sequence[Window], window: Window) -> bool:
+        return self.change.may_hold(window) and not any(overlap(window, each) for each in known)
 
 
 class Scanner:
@@ -40,7 +46,7 @@ class Scanner:
     def __init__(self) -> None:
         self._tiles: list[_Tile] = []
         self._min_face = 0.0
-        self._due: list[tuple[_Tile, Region]] = []
+        self._due: list[_Search] = []
         self._planned_at = -inf
         self._haste = cycle((1, 0))
 
@@ -48,53 +54,58 @@ class Scanner:
         self, finder: FaceFinder, tracks: Sequence[Track], now: float, step: float
     ) -> list[Candidate]:
         """Check the doubtful tracks, and return the new faces in the tiles whose turn it is."""
-        period = finder.options.detector_period_s
-        followed = [track for track in tracks if track.seen_at == now]
-        for track in followed:
-            if now - track.searched_at >= period:
-                _check(track, finder, now)
+        period, known = finder.options.detector_period_s, []
+        for track in tracks:
+            if track.seen_at == now:
+                known.append(track.motion.window)
+                if now - track.searched_at >= period:
+                    _check(track, finder, now)
         first = not self._tiles
         if not self._due and now - self._planned_at >= period / 2 - step / 2:
             # Uneven intervals meet both phases of an emitter that lights every other image.
             self._planned_at = now - step * next(self._haste)
-            self._plan(finder, followed, now, step)
+            self._plan(finder, known if finder.estimator.corrects else [], now, step)
         if not self._due:
             return []
 
-        share = 1.0 if first or step >= period else step / period
-        count = ceil(share * len(self._tiles))
-        searches, self._due = self._due[:count], self._due[count:]
-        known = [track.motion.window for track in followed]
-        unknown = []
-        for tile, region in searches:
-            for proposal in finder.propose(region, tile.min_face, tile.max_face):
-                if not any(overlap(proposal.window, other) for other in known):
-                    known.append(proposal.window)
-                    unknown.append(proposal)
-        return finder.in_proposals(unknown[: 2 * finder.options.max_faces])
+        count = len(self._tiles) if step >= period else ceil(len(self._tiles) * step / period)
+        if first:
+            count = sum(tile.periods == 1 for tile in self._tiles)
+        found = self._search(count, finder, known)
+        if first and not any(each.detected for each in found):  # it may be the only image
+            found += self._search(len(self._due), finder, known)
+        return found
 
-    def _plan(self, finder: FaceFinder, followed: Sequence[Track], now: float, step: float) -> None:
+    def _search(self, count: int, finder: FaceFinder, known: list[Window]) -> list[Candidate]:
+        """The faces in the next tiles. Their boxes are added to the `known` ones."""
+        searches, self._due = self._due[:count], self._due[count:]
+        proposals = []
+        for search in searches:
+            tile, wanted = search.tile, partial(search.wants, known)
+            new = finder.propose(search.region, tile.min_face, tile.max_face, wanted)
+            known += [proposal.window for proposal in new]
+            proposals += new
+        return finder.in_proposals(proposals[: 2 * finder.options.max_faces])
+
+    def _plan(self, finder: FaceFinder, people: Sequence[Window], now: float, step: float) -> None:
         frame, period = finder.frame, finder.options.detector_period_s
         min_face = finder.options.smallest_face(frame.width, frame.height)
         if min(frame.width, frame.height) < min_face:
             return
         if min_face != self._min_face:
             self._min_face, self._tiles = min_face, [*_tiles(frame.width, frame.height, min_face)]
+        rested = [t for t in self._tiles if now - t.searched_at + step / 2 >= t.periods * period]
+        if not rested:
+            return
         sketch = Sketch(frame, min_face)
-        faces = [region_of(t.motion.window, 1.5) for t in followed if finder.estimator.corrects]
-        for tile in self._tiles:
-            waited = now - tile.searched_at + step / 2
-            if waited < tile.rest * period:
-                continue
-            region: Region | None = tile.region
-            if tile.sketch and waited < _STILL_PERIODS * period:
-                region = sketch.change_since(tile.sketch, tile.region, faces, tile.min_face)
-            if region is None:
-                tile.rest = 0.25
-                continue
-            tile.searched_at, tile.sketch = now, sketch
-            tile.rest = min(max(2 * tile.rest, 0.25), tile.periods)
-            self._due.append((tile, region))
+        for tile in rested:
+            if now - tile.renewed_at >= _STILL_PERIODS * period:
+                tile.renewed_at = now
+                tile.watch.forget()
+            if news := tile.watch.take(sketch, people, now, _SLOW_PERIODS * period):
+                if tile.renewed_at < now:  # only a change that proves empty earns a rest
+                    tile.searched_at = now
+                self._due.append(_Search(tile, *news))
 
 
 def _check(track: Track, finder: FaceFinder, now: float) -> None:
@@ -104,7 +115,7 @@ def _check(track: Track, finder: FaceFinder, now: float) -> None:
         track.confirm()
         return
     track.searched_at = now
-    proposals = finder.propose(region_of(window, 2.0), window.width / 2, window.width)
+    proposals = finder.propose(window.region(2.0), window.width / 2, window.width)
     if any(overlap(window, p.window) and finder.agree(p, track.measured) for p in proposals):
         track.confirm()
     else:
@@ -115,13 +126,13 @@ def _tiles(width: int, height: int, smallest: float) -> Iterator[_Tile]:
     """Overlapping tiles for each range of sizes, those of the largest faces first."""
     prompt = smallest >= _PROMPT_FACE_PX
     if sqrt(width * height) <= _TILE_SIDE * smallest and prompt:
-        yield _Tile((0, 0, width, height), smallest, None, 1)
+        yield _Tile((0, 0, width, height), smallest, None)
         return
     largest = 2 * smallest if prompt else _PROMPT_FACE_PX
     yield from _tiles(width, height, largest)
     for top, bottom in _spans(height, _TILE_SIDE * smallest, largest / 2):
         for left, right in _spans(width, _TILE_SIDE * smallest, largest / 2):
-            yield _Tile((left, top, right, bottom), smallest, largest, 1 if prompt else 4)
+            yield _Tile((left, top, right, bottom), smallest, largest)
 
 
 def _spans(length: int, most: float, margin: float) -> Iterator[tuple[int, int]]:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from math import degrees
 
-from headpose_ros.estimators.labels import LabelSet
-from headpose_ros.estimators.measurement import Measurement
-from headpose_ros.geometry.rotations import Vector, from_swing_twist, to_euler, wrap
+from headpose_ros.estimators.pose import HeadPose
+from headpose_ros.geometry.rotations import Vector, wrap
 
-_NOISE_SHARE = 0.5  # of the estimator's standard deviation; the rest persists from frame to frame
+NOISE_SHARE = 0.5
+"""Of the estimator's standard deviation. The rest persists from frame to frame."""
 _LEAST_SHARE = 0.1
 _CALM = 1e-4  # rad²/s: how a resting head wanders
 _AGILITY = 2.0
@@ -26,7 +26,7 @@ class RotationFilter:
 
     def __init__(self, pose: Vector, covariance: list[list[float]]) -> None:
         self.pose = pose
-        self._variances = [_NOISE_SHARE**2 * covariance[axis][axis] for axis in range(3)]
+        self._variances = [NOISE_SHARE**2 * covariance[axis][axis] for axis in range(3)]
         self._trends = [0.0, 0.0, 0.0]
         self._usual = covariance[0][0] + covariance[1][1]
 
@@ -42,7 +42,7 @@ class RotationFilter:
 
         `bias` is the variance in `covariance` that is known not to be noise.
         """
-        share, recent = (_NOISE_SHARE * smoothing) ** 2, step / (step + _TREND_LAG_S)
+        share, recent = (NOISE_SHARE * smoothing) ** 2, step / (step + _TREND_LAG_S)
         doubt = covariance[0][0] + covariance[1][1]
         self._usual += (min(doubt, 4 * self._usual) - self._usual) * step / (step + _USUAL_LAG_S)
         agility = _AGILITY * min(self._usual / doubt, 1.0) ** 5
@@ -68,8 +68,8 @@ class LabelFilter:
     def __init__(self) -> None:
         self._label = ""
 
-    def update(self, estimate: Measurement, labels: LabelSet, margin_deg: float) -> str:
-        yaw, pitch, _ = to_euler(from_swing_twist(*(estimate.label_source or estimate).pose))
+    def update(self, head: HeadPose, margin_deg: float) -> str:
+        labels, (yaw, pitch, _) = head.conventions.labels, head.labelled.angles
         yaw, pitch = degrees(yaw), degrees(pitch)
         label = labels.label(yaw, pitch)
         if label != self._label:

@@ -6,16 +6,19 @@ TENTATIVE ──> TRACKED <──> COASTING ──> LOST ──> ENDED
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from math import hypot, radians, sqrt
+from math import dist, hypot, radians, sqrt
 
+from headpose_ros.estimators.correction import DEFAULT_TOLERANCE
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.estimators.pose import Conventions, HeadPose
+from headpose_ros.features.frame import Frame
 from headpose_ros.geometry import rotations
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Quaternion, Vector
 from headpose_ros.geometry.transform import Transform
 from headpose_ros.tracking.appearance import Appearance
+from headpose_ros.tracking.changes import STILL_SHIFT, Stillness
 from headpose_ros.tracking.clock import MOMENT_S, UNBROKEN_S
 from headpose_ros.tracking.depth import Rangefinder
 from headpose_ros.tracking.motion import Motion
@@ -27,6 +30,7 @@ MEMORY_S = 5.5
 """How long a lost face keeps its id: five seconds out of sight, and the time to be found again."""
 DENIAL_S = 1.0
 """How long a track outlives a detector's word that nobody is there."""
+_SETTLED = radians(1)  # between the filtered pose and the measured one
 _UNSEEN_TURN_RATE = radians(60)  # how fast a coasted pose grows uncertain
 
 
@@ -52,12 +56,13 @@ class Track:
         """Whether the id is another tracker's."""
         self.crowded = False
         """Whether it expects to overlap another face."""
-        self.born_at = self.seen_at = self.searched_at = now
+        self.born_at = self.seen_at = self.searched_at = self._read_at = now
         self.measured = found
         """The last measurement, as it came."""
         self.motion, self.appearance = Motion(found.window, now), Appearance(found, now)
         self.label, self.rangefinder = LabelFilter(), Rangefinder()
         self._filters = [RotationFilter(each.pose, each.covariance) for each in _poses(found)]
+        self._stillness = Stillness()
         self._vouched = False
         self._denied_since: float | None = None
 
@@ -90,11 +95,27 @@ class Track:
         if self.state is not State.LOST or self.crowded:  # behind another face, it walks on
             self.motion.predict(step)
 
+    def hold(self, frame: Frame, now: float, step: float) -> bool:
+        """Let the last measurement stand if the face has not changed, and say whether it does."""
+        found, motion = self.measured, self.motion
+        across, down, _ = motion.drift
+        slow = hypot(across, down) * step < 2 * STILL_SHIFT * motion.size
+        if not (slow and self.state is State.TRACKED and not self.crowded):
+            self._stillness.forget()
+            return False
+        fresh = now + step - self._read_at <= UNBROKEN_S
+        caught_up = dist(found.pose, self._filters[0].pose) < _SETTLED
+        may_stand = fresh and caught_up and found.shift < DEFAULT_TOLERANCE
+        if not self._stillness.holds(frame, motion.window, may_stand):
+            return False
+        self.seen_at = now
+        return True
+
     def update(
         self, found: Measurement, now: float, smoothing: float, bias: Sequence[float]
     ) -> None:
         """`bias` is the part of the pose's variance that is not noise."""
-        step, poses = now - self.seen_at, _poses(found)
+        step, poses = now - self._read_at, _poses(found)
         if self.state is State.LOST or len(poses) != len(self._filters):
             self._filters = [RotationFilter(each.pose, each.covariance) for each in poses]
         else:
@@ -102,7 +123,7 @@ class Track:
                 rotation.update(each.pose, each.covariance, step, smoothing, bias)
         self.motion.correct(found.window, now, smoothing, self.crowded)
         self.appearance.remember(found, now, covered=self.crowded)
-        self.measured, self.seen_at = found, now
+        self.measured, self.seen_at, self._read_at = found, now, now
         if self.state is not State.TENTATIVE:
             self.state = State.TRACKED
 

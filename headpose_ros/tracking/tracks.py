@@ -27,14 +27,22 @@ class TrackSet:
         self.full = False
         """Whether the last faces that were detected did not all find room."""
         self._count = 0
+        self._terms: object = None
+        """The last image's estimator and options. A measurement made on others cannot stand."""
         self._accounted: set[Track] = set()
         """The tracks whose face, it seems, is among this image's candidates."""
 
-    def follow(self, finder: FaceFinder, now: float) -> list[Candidate]:
+    def follow(self, finder: FaceFinder, now: float, step: float) -> list[Candidate]:
         """Update the tracks whose face is plainly their own, and return the other faces found."""
         mark_crowded(self.tracks)
         followed = [track for track in self.tracks if track.is_followed(now)]
-        candidates, self._accounted = [], set()
+        terms = (finder.estimator, finder.options)
+        if terms == self._terms and finder.estimator.corrects:
+            followed = [track for track in followed if not track.hold(finder.frame, now, step)]
+        candidates: list[Candidate] = []
+        self._terms, self._accounted = terms, set()
+        if not followed:
+            return candidates
         for track, (found, alike) in zip(followed, finder.follow(followed, now), strict=True):
             if found is None:
                 continue
@@ -47,6 +55,9 @@ class TrackSet:
             if own:
                 self._accounted.add(track)
         return candidates
+
+    def are_all_followed(self, now: float) -> bool:
+        return all(track.seen_at == now and track.state is State.TRACKED for track in self.tracks)
 
     def search(self, found: list[Candidate], finder: FaceFinder, now: float) -> list[Candidate]:
         """The faces around the tracks that have lost theirs, but only for a few an image."""

@@ -149,7 +149,8 @@ def test_any_box_gives_finite_numbers_or_none(method, box):
 def test_the_label_may_come_from_the_other_estimator_or_from_its_grid():
     mixed = estimate(label_method="sflpf")
     assert mixed.angles == estimate().angles
-    assert mixed.label_probabilities == estimate(method="sflpf").label_probabilities
+    alone = estimate(method="sflpf", max_iterations=5)  # as many passes as GLLiM may take
+    assert mixed.label_probabilities == alone.label_probabilities
     pose = estimate(method="sflpf", label_set="grid")
     yaw, pitch = map(int, pose.label.removeprefix("yaw").split("_pitch"))
     assert (yaw, pitch) == pytest.approx((pose.yaw_deg, pose.pitch_deg), abs=5)

@@ -267,4 +267,6 @@ def test_fuzzed_compressed_images(codec, description, edits):
 @pytest.mark.parametrize("name", ["bgr8", "rgb8", "mono8", "mono16", "yuyv", "uyvy", "nv12"])
 def test_a_sampled_frame_is_the_resized_grey(name):
     frame = frame_of(MESSAGES[name])
-    assert cv2.absdiff(frame.sampled(30, 20), cv2.resize(whole(frame.grey), (30, 20))).max() <= 2
+    region = (2, 4, frame.width, frame.height - 2)
+    resized = cv2.resize(frame.grey(*region), (30, 20))
+    assert cv2.absdiff(frame.sampled(region, 30, 20), resized).max() <= 2

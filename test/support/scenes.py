@@ -49,7 +49,7 @@ class CountingDetector:
         self.cost = 0.0
         """The area searched, in that of the smallest face sought."""
 
-    def detect(self, frame, region, min_face, max_face):
+    def detect(self, frame, region, min_face, max_face, wanted):
         self.regions.append(region)
         self.cost += (region[2] - region[0]) * (region[3] - region[1]) / min_face**2
-        return self._detector.detect(frame, region, min_face, max_face)
+        return self._detector.detect(frame, region, min_face, max_face, wanted)

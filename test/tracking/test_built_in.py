@@ -42,17 +42,17 @@ def test_a_face_that_walks_out_is_gone_within_half_a_second(tracker):
 
 
 def test_the_detector_rests_while_nothing_changes(tracker):
-    ids(tracker, IMAGE, [0])
+    ids(tracker, IMAGE, range(10))
     whole_image = tracker.detector.cost
-    ids(tracker, IMAGE, range(1, 300))
+    ids(tracker, IMAGE, range(10, 900))
     assert 2 <= tracker.detector.cost / whole_image <= 3
 
 
 def test_a_falling_face_score_calls_the_detector_at_once_and_the_id_is_kept(tracker):
-    ids(tracker, IMAGE, range(3))
+    ids(tracker, IMAGE, range(9))
     searches = len(tracker.detector.regions)
     jumped, _ = scene((PORTRAIT, 400, 290))
-    [head] = tracker.update(jumped, 3 / 30)
+    [head] = tracker.update(jumped, 9 / 30)
     assert (head.id, head.measured, len(tracker.detector.regions)) == ("f1", True, searches + 1)
 
 

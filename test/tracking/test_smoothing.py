@@ -62,7 +62,7 @@ def test_a_label_is_kept_until_the_head_is_well_past_its_border():
         for yaw in (19, 21, 22.5, 24, 19, 17.5, 16, -30)
     ]
     steady = LabelFilter()
-    labels = [steady.update(head.measurement, head.conventions.labels, 3.0) for head in heads]
+    labels = [steady.update(head, 3.0) for head in heads]
     assert labels == ["frontal"] * 3 + ["left"] * 3 + ["frontal", "right"]
 
 

@@ -14,8 +14,10 @@ from headpose_ros.geometry.boxes import Window
 from headpose_ros.lab.recipe import clutter
 from headpose_ros.lab.recipe.covers import Covers
 from headpose_ros.lab.recipe.faces import SIDE_PX, SIZE, Faces
+from headpose_ros.lab.recipe.heads import Heads, tone
 
 _GRAIN = 512
+_ON_A_HEAD = 0.3
 _HARDSHIPS = {
     "cover": 42,
     "far": 16,
@@ -23,7 +25,7 @@ _HARDSHIPS = {
     "shadow": 14,
     "cut": 14,
     "motion": 5,
-    "backlit": 8,
+    "backlit": 14,
 }
 _HARDSHIPS_AT_ONCE = (0, 1, 1, 2)  # more would leave nothing of the face to learn from
 
@@ -37,9 +39,11 @@ class Shot(NamedTuple):
 
 
 class Augmenter:
-    def __init__(self, scenes: Sequence[Array], seed: int, border: int = 0) -> None:
+    def __init__(
+        self, scenes: Sequence[Array], seed: int, border: int = 0, heads: Heads | None = None
+    ) -> None:
         """`scenes` show no face. `border` adds so many pixels of them around a face's picture."""
-        self.random, self._scenes, self._border = Random(seed), scenes, border
+        self.random, self._scenes, self._border, self._heads = Random(seed), scenes, border, heads
         self._size = SIZE + 2 * border
         random = np.random.default_rng(seed)
         self._grain = random.standard_normal((_GRAIN, _GRAIN), np.float32)
@@ -52,15 +56,14 @@ class Augmenter:
     def face(self, faces: Faces, index: int) -> Shot:
         """Mirrored or not, at random."""
         random, border = self.random, self._border
-        picture, source = self._background(self._size), faces.pictures[index]
-        hardships = self._hardships()
+        picture, hardships = self._background(self._size), self._hardships()
+        glare, contrast = 0.0, 1.0
         if "backlit" in hardships:  # a dim head, flattened by glare, before a pale wall or window
             glare, contrast = random.uniform(10, 90), random.uniform(0.12, 0.5)
-            source = cv2.copyTo(cv2.convertScaleAbs(source, None, contrast, glare), source)
-            wall = glare + random.uniform(30, 150)
+            wall = glare + random.uniform(10, 190)
             picture = cv2.convertScaleAbs(picture, None, random.uniform(0.05, 0.6), wall)
         middle = picture[border : border + SIZE, border : border + SIZE]
-        middle[:] = self._pasted(source, faces.extents[index].tolist(), middle)
+        self._paste(faces, index, middle, contrast, glare)
         x, y, side = faces.boxes[index].tolist()
         down, across, twist = faces.poses[index].tolist()
         x, y = x + border, y + border
@@ -103,13 +106,24 @@ class Augmenter:
         top, left = (random.randint(0, limit - side) for limit in scene.shape)
         return cv2.resize(scene[top : top + side, left : left + side], (size, size))
 
-    def _pasted(self, source: Array, extent: list[int], background: Array) -> Array:
+    def _paste(self, faces: Faces, index: int, scene: Array, contrast: float, glare: float) -> None:
+        """Put a face in the scene, in place, and most of those that are cropped tight on a head."""
+        source, extent = faces.pictures[index], faces.extents[index].tolist()
+        tight = extent[2] - extent[0] < 0.8 * SIZE
+        on_a_head = False
+        if self._heads and tight and self.random.random() < _ON_A_HEAD:
+            head = self._heads.like(faces.poses[index].tolist(), tone(source), self.random)
+            scene[:], on_a_head = _over(_relit(head, contrast, glare), scene), True
+        scene[:] = self._pasted(_relit(source, contrast, glare), extent, scene, tight, on_a_head)
+
+    def _pasted(
+        self, source: Array, extent: list[int], background: Array, cropped: bool, on_a_head: bool
+    ) -> Array:
         """Where a photograph ends must say nothing of its pose, so renders are cropped as well."""
         random = self.random
-        cropped = extent[2] - extent[0] < 0.8 * SIZE
         if cropped:
             insets = [int(7 * random.random() ** 2) for _ in range(4)]
-        elif random.random() < 0.35:  # as tight as FairFace
+        elif random.random() < 0.2:  # as tight as FairFace
             x, y, inset = random.gauss(0, 5), random.gauss(3, 3), random.uniform(20, 34)
             insets, cropped = [int(max(inset + shift, 0)) for shift in (x, y, -x, -y)], True
         else:
@@ -117,15 +131,15 @@ class Augmenter:
         left, top = extent[0] + insets[0], extent[1] + insets[1]
         right, bottom = max(extent[2] - insets[2], left + 1), max(extent[3] - insets[3], top + 1)
         inner = source[top:bottom, left:right]
-        if not inner.all():  # a render, whose outline is jagged
-            outline = cv2.blur(cv2.compare(inner, 0, cv2.CMP_EQ), (3, 3))
-            inner = cv2.copyTo(inner, inner, background[top:bottom, left:right].copy())
-            cv2.copyTo(cv2.GaussianBlur(inner, (3, 3), 0), cv2.inRange(outline, 1, 254), inner)
+        if not inner.all():
+            inner = _over(inner, background[top:bottom, left:right])
         borders = (top, SIZE - bottom, left, SIZE - right)
         picture = cv2.copyMakeBorder(inner, *borders, cv2.BORDER_REPLICATE)
         if not (cropped or self._border):
             return picture
-        grow = random.uniform(1.2, 1.7) / SIZE if cropped else 1.05 / SIZE
+        grow = 1.05 / SIZE
+        if cropped:
+            grow = random.uniform(*((1.0, 1.25) if on_a_head else (1.2, 1.7))) / SIZE
         wide, tall = (right - left) * grow, (bottom - top) * grow
         place = np.array(
             [
@@ -147,6 +161,9 @@ class Augmenter:
         if "motion" in hardships:
             length = random.choice((3, 5, 7, 11))
             picture = cv2.blur(picture, (length, 1) if random.random() < 0.6 else (1, length))
+        if "backlit" in hardships:  # the light spills over the head's outline
+            spill, reach = 0.6 * random.random(), random.choice((5, 9, 15))
+            picture = cv2.addWeighted(picture, 1 - spill, cv2.blur(picture, (reach,) * 2), spill, 0)
         dim = "dark" in hardships or "backlit" in hardships
         far = "far" in hardships or (dim and random.random() < 0.6)
         if far:  # down to a box of 16 px, through a sharp or a soft lens
@@ -175,8 +192,8 @@ class Augmenter:
     def _framed(self, picture: Array, head: Window, cut: bool) -> tuple[ArrayFrame, Window]:
         """A side of the image may `cut` the face. Now and then all four come close to it."""
         random = self.random
-        tight = random.random() < 0.06
-        reaches = [random.uniform(0.33, 0.7) if tight else 9.0 for _ in range(4)]
+        tight = random.random() < 0.09
+        reaches = [random.uniform(0.3, 0.65) if tight else 9.0 for _ in range(4)]
         if cut:
             reaches[random.choice((0, 2, 0, 2, 1, 3))] = random.uniform(-0.05, 0.45)
         left, top, right, bottom = (
@@ -189,6 +206,18 @@ class Augmenter:
             return ArrayFrame(barred), head
         head = head._replace(x=head.x - left, y=head.y - top)
         return ArrayFrame(picture[top:bottom, left:right]), head
+
+
+def _relit(source: Array, contrast: float, glare: float) -> Array:
+    """What is 0 stands for the background, and stays so."""
+    return cv2.copyTo(cv2.convertScaleAbs(source, None, contrast, glare), source)
+
+
+def _over(render: Array, background: Array) -> Array:
+    """With the render's jagged outline smoothed."""
+    outline = cv2.blur(cv2.compare(render, 0, cv2.CMP_EQ), (3, 3))
+    picture = cv2.copyTo(render, render, background.copy())
+    return cv2.copyTo(cv2.GaussianBlur(picture, (3, 3), 0), cv2.inRange(outline, 1, 254), picture)
 
 
 def _light(random: np.random.Generator, size: int) -> Array:

@@ -24,6 +24,7 @@ _MASK = np.array(
         *[(28, 28, 8), (-8, 67, -3), (-14, 60, -58), (10, 32, -88)],
     ]
 )
+_MASK_SEAM, _MASK_CHEEK = slice(0, 4), slice(4, 6)
 _PLEAT = np.array([(56, 0, 0), (42, 28, 1), (18, 52, 4)])
 _STRAPS = np.array([[(-8, 67, -3), (-55, 77, 18)], [(-14, 60, -58), (-55, 72, -22)]])
 _VISOR = np.array([(x, y, z) for x, y in ((85, 0), (78, 65), (5, 80)) for z in (-5, 65)])
@@ -42,11 +43,13 @@ class Covers:
     def __init__(self, random: Random, texture: Callable[[int], Array] | None = None) -> None:
         """`texture` gives a square picture of any side, to pattern things with."""
         self._random, self._texture = random, texture
+        self._bumps = np.random.default_rng(random.getrandbits(32)).normal(128, 30, (64, 64))
+        self._bumps = self._bumps.clip(0, 255).astype(np.uint8)
 
     def draw(self, picture: Array, pose: Sequence[float], head: Window) -> None:
         """Put one random thing before a face of this swing and twist, in place."""
         shares = {
-            self._mask: 32,
+            self._mask: 38,
             self._glasses: 22,
             self._headset: 6,
             self._cap: 5,
@@ -90,8 +93,10 @@ class Covers:
     def _fill(self, picture: Array, outlines: Sequence[Array], grey: float, pattern: float) -> None:
         """Convex outlines, in one grey or, by the chance `pattern`, in a print or with folds."""
         random = self._random
-        if self._texture and random.random() < pattern:
-            region, texture = np.zeros_like(picture), self._texture(len(picture))
+        if random.random() < pattern:
+            region, size = np.zeros_like(picture), len(picture)
+            printed = self._texture and random.random() < 0.4
+            texture = self._texture(size) if self._texture and printed else self._folds(size)
             for outline in outlines:
                 cv2.fillConvexPoly(region, outline, 1, cv2.LINE_8, _SUBPIXEL_BITS)
             contrast = random.random() ** 2
@@ -103,35 +108,48 @@ class Covers:
             shade = grey * random.gauss(1, shading)
             cv2.fillConvexPoly(picture, outline, shade, cv2.LINE_AA, _SUBPIXEL_BITS)
 
+    def _folds(self, size: int) -> Array:
+        """Soft shading, which mostly runs across."""
+        random = self._random
+        across, down = random.randint(5, 14), random.randint(5, 44)
+        left, top = random.randrange(64 - across), random.randrange(64 - down)
+        return cv2.resize(self._bumps[top : top + down, left : left + across], (size, size))
+
     def _mask(self, picture: Array, pose: Sequence[float], head: Window) -> None:
         random = self._random
-        halves, grey = self._halves(pose, head, random.uniform(0.3, 2)), random.uniform(5, 250)
+        halves, grey = self._halves(pose, head, random.uniform(0.2, 1.8)), random.uniform(5, 250)
         shape = _MASK + [(0, random.gauss(0, 2) * bool(y), random.gauss(0, 4)) for _, y, _ in _MASK]
-        shape[shape[:, 2] > -30, 2] += random.uniform(-14, 3)
-        self._fill(picture, [cv2.convexHull(half(shape)) for half in halves], grey, 0.45)
+        shape[shape[:, 2] > -30, 2] += random.uniform(-15, 7)
+        shape[_MASK_CHEEK, 2] += random.uniform(-2, 8)
+        self._fill(picture, [cv2.convexHull(half(shape)) for half in halves], grey, 0.5)
         shown = halves[abs(pose[1]) > 0.6 :]
         if random.random() < 0.55:
             top, step, sag = random.uniform(-30, -15), random.uniform(10, 20), random.uniform(-1, 3)
             pleats = [_PLEAT * (1, 1, sag) + (-3 * i, 0, top - i * step) for i in range(3)]
             lines = [half(pleat) for half in shown for pleat in pleats]
             _lines(picture, lines, grey * random.uniform(0.6, 1.1), 1)
-        if random.random() < 0.6:
-            _lines(picture, [halves[1](strap) for strap in _STRAPS], random.choice((grey, 230)), 1)
+        elif random.random() < 0.5:
+            _lines(picture, [halves[1](shape[_MASK_SEAM])], grey + random.gauss(0, 25), 1)
+        if random.random() < 0.7:
+            straps = [halves[1](strap) for strap in _STRAPS]
+            _lines(picture, straps, random.choice((grey, grey, 230)), random.choice((1, 1, 2, 4)))
+        if random.random() < 0.15:  # little but the eyes is left
+            random.choice((self._cap, self._hair, self._glasses))(picture, pose, head)
 
     def _glasses(self, picture: Array, pose: Sequence[float], head: Window) -> None:
         random = self._random
-        halves = self._halves(pose, head, random.uniform(0.2, 1.5))
-        wide, tall, grey = random.uniform(23, 33), random.uniform(13, 26), random.uniform(0, 70)
+        halves = self._halves(pose, head, random.uniform(0.2, 2.2))
+        wide, tall, grey = random.uniform(23, 36), random.uniform(13, 27), random.uniform(0, 70)
         across, up = np.sign(_RING) * np.abs(_RING) ** random.uniform(0.4, 1)
         y = 35 + wide * across
         rim = np.column_stack([random.uniform(32, 44) - 0.004 * y * y, y, 27 + tall * up])
-        rims = [half(rim) for half in halves[abs(pose[1]) > 1.1 :]]
+        rims = [half(rim) for half in halves[abs(pose[1]) > random.uniform(1.0, 1.8) :]]
         if random.random() < 0.7:
             self._fill(picture, rims, grey * 0.7, 0.25)
         bridge = np.array([(42, 35 - wide, 32), (44, 0, 34)])
         arm = np.array([(26, 35 + wide, 34), (-60, 78, 28)])
         lines = [*rims, *(half(bridge) for half in halves), halves[1](arm)]
-        _lines(picture, lines, grey, random.randint(1, 2))
+        _lines(picture, lines, grey, random.choice((1, 1, 2, 3)))
 
     def _headset(self, picture: Array, pose: Sequence[float], head: Window) -> None:
         self._solid(picture, pose, head, _VISOR)
@@ -141,7 +159,7 @@ class Covers:
 
     def _solid(self, picture: Array, pose: Sequence[float], head: Window, shape: Array) -> None:
         random = self._random
-        shape = shape * (random.uniform(0.45, 1.1), 1, 1) + (0, 0, random.gauss(0, 5))
+        shape = shape * (random.uniform(0.45, 1.1), 1, 1) + (0, 0, random.gauss(-2, 7))
         corners = np.vstack(
             [half(shape) for half in self._halves(pose, head, random.uniform(0.3, 2))]
         )

@@ -12,7 +12,7 @@ _COARSE = StagePlan(
     _SMALL_HOG,
     margin=1.55,
     error=Misplacement(0.12, 0.19, 0.36, 0.28),
-    samples=2_000_000,
+    samples=1_200_000,
     box_weight=2.0,
     axes=700,
     rank=192,
@@ -25,7 +25,6 @@ _MIDDLE = replace(
     _COARSE,
     margin=1.25,
     error=Misplacement(0.06, 0.085, 0.12, 0.5),
-    samples=1_200_000,
     rank=160,
     components=96,
     border=0,
@@ -45,11 +44,14 @@ _SCOUT_FINE = StagePlan(
 _FINE = replace(
     _SCOUT_FINE,
     hog=replace(_SMALL_HOG, size=64, grids=(16,)),
+    margin=1.05,
     error=Misplacement(0.02, 0.036, 0.04, 0.65),
-    samples=2_600_000,
+    samples=3_200_000,
     box_weight=0.7,
     axes=1000,
     components=112,
+    decay=0.3,
+    dropout=0.12,
     score_weight=0.1,
     focus=1.0,
 )
@@ -71,7 +73,7 @@ class Plan:
 
 ITERATIONS = 5
 LEAST_SCORE = 0.05
-FALSE_PASSES = 0.003
+FALSE_PASSES = 0.012
 """The share of boxes on held-out scenes that may score above a half, after the whole search."""
 
 SFLPF = replace(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import cos, exp, hypot, nan, pi, radians, sin, sqrt
+from math import cos, exp, hypot, nan, pi, radians, sin
 from random import Random
 
 import numpy as np
@@ -41,6 +41,7 @@ class Misplacement:
 
 
 _ANYWHERE = Misplacement(0.2, 0.2, 1.0, 0.0)
+_BEHIND = Misplacement(0.22, 0.2, 0.35, 0.0)
 
 
 def balanced(poses: Array, ages: Array) -> Array:
@@ -81,32 +82,25 @@ class Sampler:
         while True:
             draw, shot = random.random(), None
             if draw < 0.5 * others:
-                frame, windows = self._augmenter.scene((4 if earlier else 1) * count)
+                frame, windows = self._augmenter.scene((8 if earlier else 1) * count)
             elif draw < 0.7 * others:
                 frame, middle = self._augmenter.no_face()
                 windows = [_ANYWHERE.apply(middle, random) for _ in range(_CANDIDATES * count)]
             else:
                 frame, head, swing = shot = self.shot()
                 if draw >= others and hypot(*swing) < BACK_OF_HEAD:
-                    starts = [head, _clipped(head, frame) if clipped else head]
+                    starts = [head, head.visible(frame.width, frame.height) if clipped else head]
                     windows = [error.apply(random.choice(starts), random) for _ in range(count)]
                     yield frame, windows, [_responses(shot, window) for window in windows]
                     continue
-                place = _astray if hypot(*swing) < BACK_OF_HEAD else _ANYWHERE.apply
-                windows = [place(head, random) for _ in range(_CANDIDATES * count)]
+                if hypot(*swing) < BACK_OF_HEAD:
+                    windows = [_astray(head, random) for _ in range(_CANDIDATES * count)]
+                else:
+                    windows = [_BEHIND.apply(head, random) for _ in range(2 * _CANDIDATES * count)]
             if earlier and random.random() < 0.85:
                 windows = _most_like_faces(earlier, frame, windows, count)
             windows = windows[:count]
             yield frame, windows, [_if_on_face(shot, window) for window in windows]
-
-
-def _clipped(head: Window, frame: Frame) -> Window:
-    """As a detector gives it: a square for the part that is inside the image."""
-    x, y, side, _, angle = head
-    left, right = max(x - side / 2, 0), min(x + side / 2, frame.width)
-    top, bottom = max(y - side / 2, 0), min(y + side / 2, frame.height)
-    side = sqrt((right - left) * (bottom - top))
-    return Window((left + right) / 2, (top + bottom) / 2, side, side, angle)
 
 
 def _most_like_faces(
@@ -114,7 +108,7 @@ def _most_like_faces(
 ) -> list[Window]:
     for stage in range(len(model.stages)):
         found = sorted(model.read(frame, windows, stage), key=lambda each: -each.face_score)
-        windows = [each.window for each in found[: max(count, len(found) // 2)]]
+        windows = [each.window for each in found[: max(count, len(found) // 3)]]
     return windows
 
 

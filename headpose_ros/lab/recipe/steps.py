@@ -17,6 +17,7 @@ from headpose_ros.features.patch import cut_patches
 from headpose_ros.lab.recipe import audit, plan
 from headpose_ros.lab.recipe.augmentation import Augmenter
 from headpose_ros.lab.recipe.faces import SIDE_M, Faces
+from headpose_ros.lab.recipe.heads import Heads
 from headpose_ros.lab.recipe.material import Material
 from headpose_ros.lab.recipe.samples import BACK_OF_HEAD, Sampler, balanced
 from headpose_ros.lab.recipe.self_training import relabelled
@@ -44,8 +45,10 @@ class Recipe:
             label_sigma_slope=self.material.bias.sigma_slope,
         )
         model = replace(em_only, stages=stages, least_score=plan.LEAST_SCORE)
-        scores = audit.scores_of_scenes(model, self._held_out_scenes[::2], self.material.seed)
-        return with_midpoint(model, float(np.quantile(scores, 1 - plan.FALSE_PASSES))), em_only
+        for _ in range(2):  # the search goes by the score, so a shifted score is measured again
+            scores = audit.scores_of_scenes(model, self._held_out_scenes[::2], self.material.seed)
+            model = with_midpoint(model, float(np.quantile(scores, 1 - plan.FALSE_PASSES)))
+        return model, em_only
 
     def sflpf(self) -> SflpfModel:
         _log.info("fitting SFLPF")
@@ -104,11 +107,11 @@ class Recipe:
         return stages, em_stages
 
     def _sampler(self, scouting: bool, stream: int, border: int = 0) -> Sampler:
-        augmenter = Augmenter(self.material.backgrounds, self.material.seed * 100 + stream, border)
+        scenes, seed = self.material.backgrounds, self.material.seed * 100 + stream
+        renders = self.material.renders()
         if scouting:
-            renders = self.material.renders()
-            return Sampler(renders, np.ones(len(renders)), augmenter)
-        return Sampler(*self._everything, augmenter)
+            return Sampler(renders, np.ones(len(renders)), Augmenter(scenes, seed, border))
+        return Sampler(*self._everything, Augmenter(scenes, seed, border, Heads(renders)))
 
     @cached_property
     def _everything(self) -> tuple[Faces, Array]:

@@ -73,7 +73,8 @@ def observe(
     observation = Observation(Scene(TrackerOptions(), None, targets), {})
     seen = []
     for name, found in faces.items():
-        head = TrackedHead(found, CAMERA, CONVENTIONS, name, observation=observation)
+        head = TrackedHead(found, CAMERA, CONVENTIONS, name)
+        head.observation = observation
         observation.scene.add(head)
         seen.append((head, found))
     observer.update(observation, seen, faces, now)

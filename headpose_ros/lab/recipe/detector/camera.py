@@ -23,9 +23,9 @@ class Camera:
         count = len(sprites)
         grey, opacity = np.moveaxis(sprites, -1, 0).astype(np.float32, order="C")
         opacity /= 255
-        backlit = self._sometimes(count, 0.3, 0, 1)
+        backlit = self._sometimes(count, 0.35, 0, 1)
         tone = grey.sum((1, 2), keepdims=True) / (opacity.sum((1, 2), keepdims=True) + 1)
-        glare = self._sometimes(count, 0.3, 0, 0.5)
+        glare = self._sometimes(count, 0.4, 0, 0.65)
         grey += (tone * opacity - grey) * glare
         grey *= np.maximum(2 ** (-2.2 * backlit), _DARKEST / (tone + 5))
         wall = backgrounds.mean((1, 2), np.float32, keepdims=True)
@@ -50,11 +50,14 @@ class Camera:
 
     def _recorded(self, stack: Array) -> Array:
         random, shape = self._random, stack.shape[::-1]
-        draws = random.random(4).tolist()
+        draws = random.random(5).tolist()
         if draws[0] < 0.3:  # focus, or motion
             across, down = self._blur * random.uniform(0.3, 1, 2)
             stack = cv2.GaussianBlur(stack, (5, 5), across, sigmaY=down)
-        if draws[1] < 0.2:  # a face of fewer pixels than the patch gives it
+        if draws[4] < 0.2:  # glare, which spills over edges
+            spill = random.uniform(0.2, 0.7)
+            stack = cv2.addWeighted(stack, 1 - spill, cv2.blur(stack, (5, 5)), spill, 0)
+        if draws[1] < 0.3:  # a face of fewer pixels than the patch gives it
             scale = random.uniform(0.6 / self._blur, 1)
             stack = cv2.resize(stack, None, None, scale, scale)
         grain = self._grain[random.integers(_FIELDS), : stack.shape[0], : stack.shape[1]]

@@ -145,13 +145,14 @@ class Sampler:
     def _cut(self, patches: Array, targets: Array) -> Array:
         """Repeat the pixels along one edge or all four outwards, as beyond an image's border."""
         view, random, count = self._view, self._random, len(patches)
-        all_round = random.random((count, 1)) < 0.6  # a photograph of little but the face
+        # A picture that is no larger than the box in it is nearly always a crop of a face.
+        all_round = random.random((count, 1)) < np.where(targets[:, :1], 0.6, 0.1)
         one_side = np.where(
             np.arange(4) == random.integers(4, size=(count, 1)),
             random.uniform(0.12, 0.65, (count, 4)),
             9,
         )
-        shown = np.where(all_round, random.uniform(0.35, 0.62, (count, 4)), one_side)
+        shown = np.where(all_round, random.uniform(0.3, 0.6, (count, 4)), one_side)
         shown *= view.side * np.exp(targets[:, 3:4])
         # Pixels are complex numbers here, so that a product turns them.
         centres = (view.size - 1) / 2 * (1 + 1j) + view.side * (targets[:, 1] + 1j * targets[:, 2])

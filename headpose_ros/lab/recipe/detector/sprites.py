@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 from tqdm import tqdm
 
 from headpose_ros.arrays import Array
@@ -22,6 +21,7 @@ from headpose_ros.geometry.boxes import Window
 from headpose_ros.lab.recipe import clutter
 from headpose_ros.lab.recipe.covers import Covers
 from headpose_ros.lab.recipe.faces import SIDE_PX, SIZE, Faces
+from headpose_ros.lab.recipe.heads import Heads, tone
 from headpose_ros.lab.recipe.scenes import Scene
 
 CANVAS = 96
@@ -30,7 +30,6 @@ SIDE = SIDE_PX / 2
 _HEAD = Window(CANVAS / 2, CANVAS / 2, SIDE, SIDE)
 _RIM = (CANVAS - SIZE // 2) // 2
 _NECK = (-0.36, 0.0, -0.42)  # in sides, in the face's frame
-_LIKE_POSES = 60
 _FROM_BEHIND = np.radians(115)
 _COVERED = 0.38  # of the faces
 _MASKS = 0.4  # of the covers, beyond their usual share
@@ -62,8 +61,7 @@ class _MoreMasks(Covers):
 class SpriteMaker:
     def __init__(self, renders: Faces, textures: Array, seed: int) -> None:
         """`textures` are pictures of the canvas's size, for clothes and masks."""
-        self._renders, self._textures, self._random = renders, textures, Random(seed)
-        self._poses = KDTree(renders.poses)
+        self._heads, self._textures, self._random = Heads(renders), textures, Random(seed)
         self._covers = _MoreMasks(self._random, lambda _: self._texture())
         random = np.random.default_rng(seed)
         self._outlines = [_outline(random) for _ in range(256)]
@@ -99,9 +97,7 @@ class SpriteMaker:
         tight = right - left < 1.4 * SIDE
         on_a_head = tight and np.isfinite(pose[0]) and random.random() < 0.7
         if on_a_head:
-            _, rows = self._poses.query(pose, _LIKE_POSES)
-            render = self._renders.pictures[random.choice(rows.tolist())]
-            _paste_render(sprite, render, (_tone(grey) + 5) / (_tone(render) + 5))
+            _paste_render(sprite, self._heads.like(pose.tolist(), tone(grey), random))
         elif random.random() < 0.5:  # on a blur of its own edges
             _paste(sprite, cv2.blur(grey, (9, 9)), np.full_like(grey, 255))
         if tight:
@@ -125,7 +121,7 @@ class SpriteMaker:
         shape = (CANVAS / 2 + SIDE * centre).tolist(), sides, -degrees(lean)
         opacity = cv2.ellipse(np.zeros((CANVAS, CANVAS), np.uint8), shape, 255, -1, cv2.LINE_AA)
         texture, contrast = self._texture(), random.random() ** 2
-        shift = 255 * random.random() ** 1.5 - contrast * _tone(texture)
+        shift = 255 * random.random() ** 1.5 - contrast * tone(texture)
         cloth = cv2.convertScaleAbs(texture, None, contrast, shift)
         _paste(sprite, cv2.multiply(cloth, opacity, scale=1 / 255), opacity)
 
@@ -152,20 +148,14 @@ def sure_faces(scene: Scene) -> Iterator[Window]:
             yield Window(x, y, (width * height) ** 0.5, (width * height) ** 0.5)
 
 
-def _tone(picture: Array) -> float:
-    """The mean grey level of a square picture's middle."""
-    middle, reach = len(picture) // 2, len(picture) // 12
-    return cv2.mean(picture[middle - reach : middle + reach, middle - reach : middle + reach])[0]
-
-
 def _paste(sprite: Array, grey: Array, opacity: Array) -> None:
     """In place. `grey` is already multiplied by the opacity."""
     behind = cv2.multiply(sprite, cv2.merge([~opacity] * 2), scale=1 / 255)
     cv2.add(behind, cv2.merge([grey, opacity]), sprite)
 
 
-def _paste_render(sprite: Array, render: Array, gain: float = 1.0) -> None:
-    layers = cv2.convertScaleAbs(render, None, gain), cv2.compare(render, 0, cv2.CMP_GT)
+def _paste_render(sprite: Array, render: Array) -> None:
+    layers = render, cv2.compare(render, 0, cv2.CMP_GT)
     halves = (cv2.resize(layer, (SIZE // 2, SIZE // 2)) for layer in layers)
     _paste(sprite[_RIM:-_RIM, _RIM:-_RIM], *halves)
 
