@@ -9,7 +9,6 @@ from headpose_ros.attention.strokes import HISTORY_S, Stroke, Strokes
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.geometry import rotations
 from headpose_ros.tracking.pose import TrackedPose
-from headpose_ros.tracking.smoothing import NOISE_SHARE
 
 NOD, SHAKE = "nod", "shake"
 # Of a turn of 6°, the estimator and a slow camera may show no more than this.
@@ -19,6 +18,7 @@ _SLOWEST_STROKE_S, _LONGEST_PAUSE_S = 0.3, 0.5
 _BEAT = 4  # strokes; so many are not made by chance, or by a passing hand
 _QUIET_S, _LONGEST_WAIT_S = 0.1, 0.4
 _WALKING_M_S = 0.22
+_STEADY_SIGMA = radians(2.5)  # so much of a pose's sigma stays the same from frame to frame
 _COVERED = 2.5  # a variance that changes by this factor is a hand's doing, or blur's
 
 
@@ -88,7 +88,7 @@ class Gestures:
         return (
             moved <= _WALKING_M_S * max(times[-1] - times[0], 1.0)
             and tilt < 2 * max(sizes)
-            and median(sizes) > NOISE_SHARE * sqrt(max(variances))
+            and median(sizes) > sqrt(max(variances)) - _STEADY_SIGMA
             and (len(strokes) >= _BEAT or max(variances) < _COVERED * min(variances))
         )
 

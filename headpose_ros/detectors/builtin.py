@@ -26,8 +26,8 @@ LEVEL_SIDE = 19.0
 """The side of the square window that the proposer's answers refer to, in a level's pixels."""
 MARGIN = 1.7
 """The verifier sees this many sides of a window."""
-_LEAST_PROPOSED, _LEAST_VERIFIED = 0.42, 0.25
-_HOPELESS = -3.0  # log-odds
+_LEAST_PROPOSED, _LEAST_VERIFIED = 0.55, 0.25
+_HOPELESS = -2.0  # log-odds
 _PROPOSER_WEIGHT = 0.25  # the weight of its log-odds, beside the verifier's
 _ASPECT = 0.8  # of a face's box, which has the area of its square window
 _USUAL_PIXELS = 480 * 270  # so that the default search starts at 18 px in 640x480, and 32 in 720p
@@ -105,9 +105,6 @@ class BuiltinDetector:
             last = next(seconds) if first.log_odds > _HOPELESS else first
             proposed = max(hit.log_odds, 0)
             log_odds = (first.log_odds + last.log_odds) / 2 + _PROPOSER_WEIGHT * proposed
-            # The verifier underrates a face that fills the image. There the proposer can make up
-            # for it, but only as far as even odds.
-            log_odds += min(_share_outside(frame, hit.window) * proposed, max(-log_odds, 0))
             if log_odds > _log_odds(_LEAST_VERIFIED):
                 x, y, side, _, angle = last.window
                 box = Window(x, y, side * sqrt(_ASPECT), side / sqrt(_ASPECT)).box
@@ -153,11 +150,3 @@ def _hit(cell: Window, answer: list[float]) -> Hit:
     side *= exp(log_size)
     angle = remainder(angle + atan2(turn_sin, turn_cos), tau)
     return Hit(cell, Window(x, y, side, side, angle), log_odds)
-
-
-def _share_outside(frame: Frame, window: Window) -> float:
-    """Of the verifier's patch."""
-    x, y, reach = window.x, window.y, window.width * MARGIN / 2
-    across = min(x + reach, frame.width) - max(x - reach, 0)
-    down = min(y + reach, frame.height) - max(y - reach, 0)
-    return 1 - max(across, 0) * max(down, 0) / (2 * reach) ** 2

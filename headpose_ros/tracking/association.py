@@ -96,11 +96,15 @@ def distinct(candidates: Iterable[Candidate], taken: Sequence[Window]) -> list[C
     return kept
 
 
+def reach_of(track: Track, now: float) -> float:
+    """How far its face could have got since it was last seen, in its sides."""
+    return min(_REACH + _REACH_RATE * (now - track.seen_at), _FARTHEST)
+
+
 def within_reach(track: Track, window: Window, now: float) -> bool:
     """Whether the track's face could have got there, and to that size, since it was last seen."""
     expected, size = track.motion.window, track.motion.size
-    reach = min(_REACH + _REACH_RATE * (now - track.seen_at), _FARTHEST) * size
-    if hypot(window.x - expected.x, window.y - expected.y) > reach:
+    if hypot(window.x - expected.x, window.y - expected.y) > reach_of(track, now) * size:
         return False
     return abs(log(sqrt(window.width * window.height) / size)) <= _MOST_GROWTH
 

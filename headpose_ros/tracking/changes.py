@@ -78,6 +78,8 @@ class Change:
 
     def __init__(self, sketch: Sketch, changed: Array, min_face: float) -> None:
         self._sketch, self._changed, self._min_face = sketch, changed, min_face
+        self.area = cv2.countNonZero(changed) * sketch.cell**2
+        """In pixels."""
 
     def may_hold(self, window: Window) -> bool:
         """Whether enough has changed in and around a window, for a face to have come there."""
@@ -85,11 +87,14 @@ class Change:
         return bool(cells * self._sketch.cell**2 >= window.width**2 / 4)
 
     def bounds(self, within: Region) -> Region | None:
-        """With a margin for the rest of a face. None if it is too little for one."""
-        cell, margin = self._sketch.cell, round(1.5 * self._min_face)
-        if np.count_nonzero(self._changed) * cell**2 < self._min_face**2 / 4:
+        """Around the places where a quarter of a face's area has changed, if there are any."""
+        cell, margin = self._sketch.cell, round(1.25 * self._min_face)
+        side = round(self._min_face / cell)
+        counts = cv2.boxFilter(self._changed, cv2.CV_32F, (side, side), normalize=False)
+        dense = cv2.boundingRect((counts >= side * side / 4).view(np.uint8))
+        x, y, width, height = [round(each * cell) for each in dense]
+        if not width:
             return None
-        x, y, width, height = [round(each * cell) for each in cv2.boundingRect(self._changed)]
         left, top, right, bottom = within
         return (
             max(x - margin, left),
@@ -129,10 +134,11 @@ class Watch:
         for face in people:
             changed[sketch.slices(face.region(1.5))] = 0
         change = Change(sketch, changed, self._min_face)
-        bounds = change.bounds(self._region)
+        bounds = change.bounds(self._region) if change.area else None
         if bounds is None:
             return None
-        cv2.copyTo(sketch.cells, changed, self._seen)
+        searched = sketch.slices(bounds)
+        np.copyto(self._seen[searched], sketch.cells[searched], where=changed[searched] > 0)
         for face in people:
             body = sketch.slices(_body(face))
             if changed[body].any():

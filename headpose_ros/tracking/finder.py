@@ -1,21 +1,25 @@
 """The ways to find a face in one image: where it was, in a box, inside a person, or nearby."""
 
 from collections.abc import Sequence
-from math import inf
+from functools import partial
+from math import inf, radians
 
 from headpose_ros.detectors.base import Detector, Proposal, Wanted, anywhere
 from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Region, Window
-from headpose_ros.tracking.association import Candidate, box_cost
+from headpose_ros.tracking.association import Candidate, box_cost, overlap
+from headpose_ros.tracking.clock import UNBROKEN_S
 from headpose_ros.tracking.options import SMALLEST_FACE_PX, TrackerOptions
 from headpose_ros.tracking.track import State, Track
 
 _UNSETTLED_SHIFT = 0.08  # window sides
-_NEARBY = 3.5  # the side of a search around a face, in its own
-_SURE_PROPOSAL = 0.9
-_LEAST_ODDS = 30.0  # most false boxes that pass both scores on held-out scenes do so barely
+_NEARBY = 3.5  # the least side of a search around a face, in its own
+_SMALLER = 0.6  # the narrowest face that such a search looks for, in that side
+LEAST_ODDS = 30.0
+"""For a new track: the odds of the detector's score, times those of the face score."""
+_VAGUE = radians(9) ** 2  # a swing variance at which the window may be stuck beside its face
 _STANDING = 1.8  # a box so much taller than wide is no face's
 
 
@@ -38,13 +42,24 @@ class FaceFinder:
         faces = self.estimator.follow(self.frame, [track.motion.window for track in tracks])
         results = []
         for track, found in zip(tracks, faces, strict=True):
-            found = self._if_face(found)
+            # Looks are compared where the face was expected, since they change with the window.
             alike = found is not None and track.appearance.continues(found, now)
+            found = self._if_face(found)
             if not (found and alike and found.shift <= _UNSETTLED_SHIFT):
                 found = self._follow_further(track, found)
-                alike = found is not None and track.appearance.continues(found, now)
+                alike = found is not None and (alike or track.appearance.continues(found, now))
+            elif found.swing_variance > _VAGUE and now - track.acquired_at > UNBROKEN_S:
+                found = self._reconsidered(track, found, now)
             results.append((found, alike))
         return results
+
+    def _reconsidered(self, track: Track, found: Measurement, now: float) -> Measurement:
+        """The earlier stages see more of the head, and can free a window that is stuck."""
+        track.acquired_at = now
+        [fresh] = self.acquire([found.window], thorough=False)
+        if not (fresh and overlap(fresh.window, found.window)):
+            return found
+        return fresh if fresh.swing_variance < found.swing_variance / 2 else found
 
     def _follow_further(self, track: Track, found: Measurement | None) -> Measurement | None:
         if found:
@@ -81,26 +96,36 @@ class FaceFinder:
         windows = [window for cost, window in sorted(costs)[:3] if cost < inf]
         return next(filter(None, self.acquire(windows, thorough=False)), None)
 
-    def near(self, window: Window) -> list[Candidate]:
-        """The faces of about this size that the detector sees around a window."""
-        size = window.width
-        return self.in_proposals(self.propose(window.region(_NEARBY), size / 2, size)[:3])
+    def near(
+        self, window: Window, reach: float = 0.0, taken: Sequence[Window] = ()
+    ) -> list[Candidate]:
+        """The faces of about this size within so many sides of a window, but for those `taken`."""
 
-    def in_proposals(self, proposals: Sequence[Proposal]) -> list[Candidate]:
-        """The faces in the detector's boxes. To start a track, the two scores must agree."""
-        candidates = []
-        for proposal in proposals:
-            [found] = self.acquire([proposal.window], thorough=proposal.score >= _SURE_PROPOSAL)
-            if found:
-                candidates.append(Candidate(found, self.agree(proposal, found)))
-        return candidates
+        def is_free(other: Window) -> bool:
+            return not any(overlap(other, each) for each in taken)
 
-    def agree(self, proposal: Proposal, found: Measurement) -> bool:
-        """Whether the detector's odds, times the face score's over the least, are good enough."""
+        region, size = window.region(max(2 * reach, _NEARBY)), window.width
+        proposals = self.propose(region, _SMALLER * size, size, is_free)
+        return list(filter(None, map(self.in_proposal, proposals[:3])))
+
+    def in_proposal(
+        self, proposal: Proposal, least_odds: float = LEAST_ODDS, thorough: bool = False
+    ) -> Candidate | None:
+        """The face in one of the detector's boxes. To start a track, the two scores must agree."""
+        [found] = self.acquire([proposal.window], thorough)
+        return found and Candidate(found, self.agree(proposal, found, least_odds))
+
+    def proposal_at(self, window: Window) -> Proposal | None:
+        """The detector's best box for the face that is in a window, or a little beside it."""
+        size, wanted = window.width, partial(overlap, window, sides=0.8)
+        return next(iter(self.propose(window.region(2.5), _SMALLER * size, size, wanted)), None)
+
+    def agree(self, proposal: Proposal, found: Measurement, least_odds: float) -> bool:
+        """Whether the detector's odds, times the face score's over the least, reach these."""
         least = self.options.min_face_score
         pro = proposal.score * found.face_score * (1 - least)
         contra = (1 - proposal.score) * (1 - found.face_score) * least
-        return pro >= _LEAST_ODDS * contra
+        return pro >= least_odds * contra
 
     def propose(
         self, region: Region, min_face: float, max_face: float | None, wanted: Wanted = anywhere

@@ -94,8 +94,8 @@ class TrackerOptions(Options):
 
     @cached_property
     def sure_score(self) -> float:
-        """The face score that needs no second opinion: five times the odds of the least."""
-        return 5 * self.min_face_score / (1 + 4 * self.min_face_score)
+        """The face score that needs no second opinion: 30 times the odds of the least."""
+        return 30 * self.min_face_score / (1 + 29 * self.min_face_score)
 
     def smallest_face(self, width: int, height: int) -> float:
         """The narrowest face that the built-in detector looks for in an image of this size."""

@@ -14,6 +14,7 @@ from headpose_ros.geometry.boxes import Region, Window
 from headpose_ros.tracking.association import Candidate, overlap
 from headpose_ros.tracking.changes import Change, Sketch, Watch
 from headpose_ros.tracking.finder import FaceFinder
+from headpose_ros.tracking.leads import Leads
 from headpose_ros.tracking.track import Track
 
 _TILE_SIDE = 18  # in widths of its smallest face
@@ -47,6 +48,7 @@ class Scanner:
         self._tiles: list[_Tile] = []
         self._min_face = 0.0
         self._due: list[_Search] = []
+        self._leads = Leads()
         self._planned_at = -inf
         self._haste = cycle((1, 0))
 
@@ -66,26 +68,29 @@ class Scanner:
             self._planned_at = now - step * next(self._haste)
             self._plan(finder, known if finder.estimator.corrects else [], now, step)
         if not self._due:
-            return []
+            return self._leads.pursue(finder, known, now)
 
         count = len(self._tiles) if step >= period else ceil(len(self._tiles) * step / period)
         if first:
             count = sum(tile.periods == 1 for tile in self._tiles)
-        found = self._search(count, finder, known)
+        found = self._search(count, finder, known, now)
         if first and not any(each.detected for each in found):  # it may be the only image
-            found += self._search(len(self._due), finder, known)
+            found += self._search(len(self._due), finder, known, now)
         return found
 
-    def _search(self, count: int, finder: FaceFinder, known: list[Window]) -> list[Candidate]:
+    def _search(
+        self, count: int, finder: FaceFinder, known: list[Window], now: float
+    ) -> list[Candidate]:
         """The faces in the next tiles. Their boxes are added to the `known` ones."""
         searches, self._due = self._due[:count], self._due[count:]
-        proposals = []
+        found = []
         for search in searches:
             tile, wanted = search.tile, partial(search.wants, known)
             new = finder.propose(search.region, tile.min_face, tile.max_face, wanted)
+            new = new[: 2 * finder.options.max_faces]
+            found += self._leads.weigh(finder, new, search.change.area, known, now)
             known += [proposal.window for proposal in new]
-            proposals += new
-        return finder.in_proposals(proposals[: 2 * finder.options.max_faces])
+        return found
 
     def _plan(self, finder: FaceFinder, people: Sequence[Window], now: float, step: float) -> None:
         frame, period = finder.frame, finder.options.detector_period_s
@@ -110,13 +115,12 @@ class Scanner:
 
 def _check(track: Track, finder: FaceFinder, now: float) -> None:
     """A face that the score is not sure of needs the detector's word."""
-    window = track.motion.window
     if track.measured.face_score >= finder.options.sure_score:
         track.confirm()
         return
     track.searched_at = now
-    proposals = finder.propose(window.region(2.0), window.width / 2, window.width)
-    if any(overlap(window, p.window) and finder.agree(p, track.measured) for p in proposals):
+    proposal = finder.proposal_at(track.motion.window)
+    if proposal and finder.agree(proposal, track.measured, 1.0):
         track.confirm()
     else:
         track.deny(now)

@@ -6,8 +6,7 @@ from math import degrees
 from headpose_ros.estimators.pose import HeadPose
 from headpose_ros.geometry.rotations import Vector, wrap
 
-NOISE_SHARE = 0.5
-"""Of the estimator's standard deviation. The rest persists from frame to frame."""
+_NOISE_SHARE = 0.5  # of the estimator's standard deviation; the rest persists from frame to frame
 _LEAST_SHARE = 0.1
 _CALM = 1e-4  # rad²/s: how a resting head wanders
 _AGILITY = 2.0
@@ -26,7 +25,7 @@ class RotationFilter:
 
     def __init__(self, pose: Vector, covariance: list[list[float]]) -> None:
         self.pose = pose
-        self._variances = [NOISE_SHARE**2 * covariance[axis][axis] for axis in range(3)]
+        self._variances = [_NOISE_SHARE**2 * covariance[axis][axis] for axis in range(3)]
         self._trends = [0.0, 0.0, 0.0]
         self._usual = covariance[0][0] + covariance[1][1]
 
@@ -42,7 +41,7 @@ class RotationFilter:
 
         `bias` is the variance in `covariance` that is known not to be noise.
         """
-        share, recent = (NOISE_SHARE * smoothing) ** 2, step / (step + _TREND_LAG_S)
+        share, recent = (_NOISE_SHARE * smoothing) ** 2, step / (step + _TREND_LAG_S)
         doubt = covariance[0][0] + covariance[1][1]
         self._usual += (min(doubt, 4 * self._usual) - self._usual) * step / (step + _USUAL_LAG_S)
         agility = _AGILITY * min(self._usual / doubt, 1.0) ** 5

@@ -56,13 +56,15 @@ class Track:
         """Whether the id is another tracker's."""
         self.crowded = False
         """Whether it expects to overlap another face."""
-        self.born_at = self.seen_at = self.searched_at = self._read_at = now
+        self.born_at = self.seen_at = self.searched_at = self.acquired_at = self._read_at = now
         self.measured = found
         """The last measurement, as it came."""
         self.motion, self.appearance = Motion(found.window, now), Appearance(found, now)
         self.label, self.rangefinder = LabelFilter(), Rangefinder()
         self._filters = [RotationFilter(each.pose, each.covariance) for each in _poses(found)]
         self._stillness = Stillness()
+        self._moved_px = 0.0
+        """Between its last two measurements."""
         self._vouched = False
         self._denied_since: float | None = None
 
@@ -79,13 +81,13 @@ class Track:
         """Whether to search around it now: at once, and then ever more rarely."""
         if self.seen_at == now or self.state is State.ENDED:
             return False
-        rest = max(MOMENT_S, (now - self.seen_at) / 5)
+        rest = max(MOMENT_S, (now - self.seen_at) / 2)
         return self.state is State.TRACKED or now - self.searched_at >= rest
 
     def has_slipped_away(self) -> bool:
         """Whether it was last seen moving fast or fading, and did not just vanish or get hidden."""
         across, down, _ = self.motion.drift
-        return hypot(across, down) > 1.5 * self.motion.size or self.measured.face_score < 0.9
+        return hypot(across, down) > 1.5 * self.motion.size or self.measured.face_score < 0.99
 
     def is_proven(self, now: float) -> bool:
         """Whether a tentative track has lasted long enough to be somebody new."""
@@ -98,8 +100,7 @@ class Track:
     def hold(self, frame: Frame, now: float, step: float) -> bool:
         """Let the last measurement stand if the face has not changed, and say whether it does."""
         found, motion = self.measured, self.motion
-        across, down, _ = motion.drift
-        slow = hypot(across, down) * step < 2 * STILL_SHIFT * motion.size
+        slow = self._moved_px < 2 * STILL_SHIFT * motion.size
         if not (slow and self.state is State.TRACKED and not self.crowded):
             self._stillness.forget()
             return False
@@ -123,6 +124,7 @@ class Track:
                 rotation.update(each.pose, each.covariance, step, smoothing, bias)
         self.motion.correct(found.window, now, smoothing, self.crowded)
         self.appearance.remember(found, now, covered=self.crowded)
+        self._moved_px = dist(found.window[:2], self.measured.window[:2])
         self.measured, self.seen_at, self._read_at = found, now, now
         if self.state is not State.TENTATIVE:
             self.state = State.TRACKED

@@ -10,6 +10,7 @@ from headpose_ros.tracking.association import (
     distinct,
     mark_crowded,
     overlap,
+    reach_of,
     within_reach,
 )
 from headpose_ros.tracking.finder import FaceFinder
@@ -69,10 +70,15 @@ class TrackSet:
             and track not in self._accounted
             and not any(overlap(track.motion.window, window) for window in given)
         ]
-        faces = []
+        faces, taken = [], [track.motion.window for track in self.tracks if track.seen_at == now]
         for track in sorted(due, key=lambda track: track.searched_at)[:_MOST_SEARCHES]:
             track.searched_at = now
-            faces += finder.near(track.motion.window)
+            if track.state is not State.TRACKED:  # else `follow` has just tried that
+                [found] = finder.acquire([track.motion.window], thorough=False)
+                if found and track.appearance.continues(found, now):
+                    faces.append(Candidate(found))
+                    continue
+            faces += finder.near(track.motion.window, reach_of(track, now), taken)
         return faces
 
     def rename(self, track: Track, name: str) -> None:

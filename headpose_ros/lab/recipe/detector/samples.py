@@ -19,7 +19,7 @@ from headpose_ros.lab.recipe.detector.sprites import CANVAS, SIDE, Sprites
 _SLACK = 4  # pixels by which a stored negative is larger than a patch, so that it can shift
 _PEOPLE = 0.45  # of a batch; the rest is clutter
 _MISPLACED = 0.08  # of those people: so far off, or so large, that the patch counts as no face
-_CUT = 0.22  # of all patches: the image's edge passes through them
+_CUT = 0.25  # of all patches: the image's edge passes through them
 _LEAST_PRIORITY = 0.03
 
 
@@ -90,11 +90,11 @@ class Sampler:
         chances = self._priorities / self._priorities.sum()
         rows = random.choice(len(chances), count - people, p=chances)
         scenes = [self._camera.compose(sprites, behind), self._crops(self._negatives, rows)]
-        patches = self._camera.photograph(np.concatenate(scenes, dtype=np.float32))
+        patches = np.concatenate(scenes, dtype=np.float32)
         targets = np.pad(targets, ((0, len(rows)), (0, 0)))
         cut = random.random(count) < _CUT
         patches[cut] = self._cut(patches[cut], targets[cut])
-        order = random.permutation(count)
+        patches, order = self._camera.photograph(patches), random.permutation(count)
         return Batch(patches[order], targets[order], np.append([-1] * people, rows)[order])
 
     def _people(self, count: int) -> tuple[Array, Array]:
@@ -143,7 +143,11 @@ class Sampler:
         return shifted[rows, tops, lefts, 0]
 
     def _cut(self, patches: Array, targets: Array) -> Array:
-        """Repeat the pixels along one edge or all four outwards, as beyond an image's border."""
+        """Repeat the pixels along one edge or all four outwards, as beyond an image's border.
+
+        The streaks must look like those of a stored negative that was cut near its picture's
+        border. Otherwise a network learns that streaks of that kind mean no face.
+        """
         view, random, count = self._view, self._random, len(patches)
         # A picture that is no larger than the box in it is nearly always a crop of a face.
         all_round = random.random((count, 1)) < np.where(targets[:, :1], 0.6, 0.1)
@@ -162,10 +166,10 @@ class Sampler:
         left, right, above, below = np.hsplit(shown, 4)
         places = places.real.clip(-left, right) + 1j * places.imag.clip(-above, below)
         places = places * tilts.conj() + centres[:, None]
-        x, y = (
-            np.rint(part).astype(int).clip(0, view.size - 1) for part in (places.real, places.imag)
-        )
-        return patches[np.arange(count)[:, None], y, x].reshape(patches.shape)
+        maps = np.stack([places.real, places.imag], -1).astype(np.float32)
+        for patch, sources in zip(patches, maps.reshape(*patches.shape, 2), strict=True):
+            patch[:] = cv2.remap(patch, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        return patches
 
 
 def scraps(pictures: Sequence[Array], size: int, each: int, random: np.random.Generator) -> Array:

@@ -31,7 +31,7 @@ _HEAD = Window(CANVAS / 2, CANVAS / 2, SIDE, SIDE)
 _RIM = (CANVAS - SIZE // 2) // 2
 _NECK = (-0.36, 0.0, -0.42)  # in sides, in the face's frame
 _FROM_BEHIND = np.radians(115)
-_COVERED = 0.38  # of the faces
+_COVERED = 0.42  # of the faces
 _MASKS = 0.4  # of the covers, beyond their usual share
 _SURE_SCORE, _LEAST_WIDTH = 0.85, 16  # of a face in a scene that is worth learning
 

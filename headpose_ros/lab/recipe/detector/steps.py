@@ -22,7 +22,7 @@ PROPOSER = NetworkPlan(
     ),
     layers=((8, 4, 32), (1, 1, 16), (3, 2, 64), (1, 1, 32), (3, 1, 96), (1, 1, 48)),
     prepare=log_grey,
-    draws=700,
+    draws=600,
 )
 VERIFIER = NetworkPlan(
     View(
@@ -37,7 +37,7 @@ VERIFIER = NetworkPlan(
     ),
     layers=((4, 2, 16), (3, 2, 32), (3, 1, 64), (3, 2, 96), (3, 1, 128), (1, 1, 96)),
     prepare=standardised,
-    draws=1000,
+    draws=900,
 )
 _MINING = (0.05, 0.2, 0.45)  # how far the proposer's training has come at each search for mistakes
 _SEARCHES_FOR_VERIFIER = 3

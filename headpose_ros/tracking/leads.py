@@ -1,0 +1,74 @@
+"""From the detector's boxes to new faces. A box that falls short is looked at again."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from headpose_ros.detectors.base import Proposal
+from headpose_ros.geometry.boxes import Window
+from headpose_ros.tracking.association import Candidate, overlap
+from headpose_ros.tracking.finder import LEAST_ODDS, FaceFinder
+
+_ODDS_ON_A_CHEST = 10_000.0  # prints and hands are there
+_SURE_PROPOSAL, _PROMISING_PROPOSAL = 0.9, 0.5
+_RETRIES, _RETRY_S, _MOST_LEADS = 5, 0.15, 4
+
+
+class _Lead(NamedTuple):
+    window: Window
+    least_odds: float
+    retries: int
+    due_at: float
+
+
+class Leads:
+    """A dim or blurred face passes both scores in some images only."""
+
+    def __init__(self) -> None:
+        self._leads: deque[_Lead] = deque(maxlen=_MOST_LEADS)
+
+    def weigh(
+        self,
+        finder: FaceFinder,
+        proposals: Sequence[Proposal],
+        area: float,
+        people: Sequence[Window],
+        now: float,
+    ) -> list[Candidate]:
+        """The faces in the boxes that a search of so many pixels found, beside these people.
+
+        The more places of a box's size clutter had in which to look like a face, the better the
+        odds must be.
+        """
+        candidates, faces = [], list(people)
+        for proposal in proposals:
+            window = proposal.window
+            on_a_chest = any(_is_on_chest(window, face) for face in faces)
+            least = max(LEAST_ODDS, area / (window.width * window.height))
+            found = finder.in_proposal(proposal, _ODDS_ON_A_CHEST if on_a_chest else least)
+            if found is None and proposal.score >= _SURE_PROPOSAL and not on_a_chest:
+                found = finder.in_proposal(proposal, least, thorough=True)
+            if found:
+                candidates.append(found)
+            if found and found.detected:
+                faces.append(window)
+            elif proposal.score >= _PROMISING_PROPOSAL and not on_a_chest:
+                self._leads.append(_Lead(window, least, _RETRIES, now + _RETRY_S))
+        return candidates
+
+    def pursue(self, finder: FaceFinder, people: Sequence[Window], now: float) -> list[Candidate]:
+        """Try the oldest lead, if it is due. It ends when the detector sees nothing there."""
+        if not self._leads or self._leads[0].due_at > now:
+            return []
+        window, least, retries, _ = self._leads.popleft()
+        if any(overlap(window, face) for face in people):
+            return []
+        proposal = finder.proposal_at(window)
+        found = proposal and finder.in_proposal(proposal, least)
+        if proposal and retries > 1 and not (found and found.detected):
+            self._leads.append(_Lead(proposal.window, least, retries - 1, now + _RETRY_S))
+        return [found] if found else []
+
+
+def _is_on_chest(window: Window, face: Window) -> bool:
+    return abs(window.x - face.x) < face.width and 1 < (window.y - face.y) / face.width < 4
