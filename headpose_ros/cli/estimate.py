@@ -154,10 +154,17 @@ def _poses(
     boxes = search_photo(detector, frame, args.min_face_px)
     if len(boxes) > MAX_BOXES:
         raise InputError(f"{len(boxes)} faces; the limit is {MAX_BOXES} an image")
-    found = [pose for pose in estimator.estimate(frame, boxes, camera) if pose]
-    found.sort(key=lambda pose: -pose.face_score)
-    # Two boxes may have been corrected onto one face.
-    faces = {pose.box: pose for pose in found if pose.face_score >= args.min_face_score}
+    poses = _faces(estimator.estimate(frame, boxes, camera), args.min_face_score)
+    if not poses and 0.5 <= frame.width / frame.height <= 1:  # it may be a tight crop of a face
+        whole = (0, 0, frame.width, frame.height)
+        poses = _faces(estimator.estimate(frame, [whole], camera), args.min_face_score)
+    return poses
+
+
+def _faces(poses: list[HeadPose | None], least_score: float) -> list[HeadPose]:
+    """Those that pass, from left to right. Two boxes may have been corrected onto one face."""
+    found = sorted(filter(None, poses), key=lambda pose: -pose.face_score)
+    faces = {pose.box: pose for pose in found if pose.face_score >= least_score}
     return [faces[box] for box in sorted(without_repeats(faces))]
 
 

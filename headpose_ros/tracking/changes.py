@@ -149,4 +149,4 @@ class Watch:
 def _body(face: Window) -> Region:
     """Where the shoulders, arms and trunk of someone upright are."""
     x, y, side, _, _ = face
-    return Window(x, y + 3 * side, 4 * side, 6 * side).region()
+    return Window(x, y + 3.5 * side, 5 * side, 7 * side).region()

@@ -14,7 +14,7 @@ from headpose_ros.tracking.track import State, Track
 SILENCE_S = 1.0
 """After this long with no detections, or no face in them, the built-in detector takes over."""
 _TURNED = radians(40)  # in profile or tilted so far, detectors miss real faces
-_MOST_FAILURES, _FAILURES_A_SECOND = 100.0, 60.0  # of boxes that are read and hold no face
+_MOST_FAILURES, _FAILURES_A_SECOND = 50.0, 30.0  # of boxes that are read and hold no face
 _BATCH = 8
 
 

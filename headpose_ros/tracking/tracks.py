@@ -74,9 +74,9 @@ class TrackSet:
         for track in sorted(due, key=lambda track: track.searched_at)[:_MOST_SEARCHES]:
             track.searched_at = now
             if track.state is not State.TRACKED:  # else `follow` has just tried that
-                [found] = finder.acquire([track.motion.window], thorough=False)
-                if found and track.appearance.continues(found, now):
-                    faces.append(Candidate(found))
+                [there] = finder.acquire([track.motion.window], thorough=False)
+                if there and track.appearance.continues(there, now):
+                    faces.append(Candidate(there))
                     continue
             faces += finder.near(track.motion.window, reach_of(track, now), taken)
         return faces
