@@ -20,6 +20,7 @@ _SMALLER = 0.6  # the narrowest face that such a search looks for, in that side
 LEAST_ODDS = 30.0
 """For a new track: the odds of the detector's score, times those of the face score."""
 _VAGUE = radians(9) ** 2  # a swing variance at which the window may be stuck beside its face
+_BOWED, _LEGIBLE_PX = radians(25), 40
 _STANDING = 1.8  # a box so much taller than wide is no face's
 
 
@@ -113,7 +114,14 @@ class FaceFinder:
     ) -> Candidate | None:
         """The face in one of the detector's boxes. To start a track, the two scores must agree."""
         [found] = self.acquire([proposal.window], thorough)
-        return found and Candidate(found, self.agree(proposal, found, least_odds))
+        if found is None:
+            return None
+        # To both scores, hair above a neck looks like a bowed face. A real one that is large
+        # enough to be legible leaves no doubt.
+        may_be_nape = abs(found.pose[0]) > _BOWED and found.window.width > _LEGIBLE_PX
+        if may_be_nape and found.face_score < self.options.sure_score:
+            return Candidate(found)
+        return Candidate(found, self.agree(proposal, found, least_odds))
 
     def proposal_at(self, window: Window) -> Proposal | None:
         """The detector's best box for the face that is in a window, or a little beside it."""
