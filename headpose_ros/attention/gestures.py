@@ -18,7 +18,7 @@ _SLOWEST_STROKE_S, _LONGEST_PAUSE_S = 0.3, 0.5
 _BEAT = 4  # strokes; so many are not made by chance, or by a passing hand
 _QUIET_S, _LONGEST_WAIT_S = 0.1, 0.4
 _WALKING_M_S = 0.22
-_STEADY_SIGMA = radians(2.5)  # so much of a pose's sigma stays the same from frame to frame
+_STEADY_SIGMA = radians(4)  # so much of a pose's sigma stays the same from frame to frame
 _COVERED = 2.5  # a variance that changes by this factor is a hand's doing, or blur's
 
 

@@ -13,8 +13,8 @@ from headpose_ros.geometry.boxes import Region, Window
 _CELLS_A_FACE = 3  # across the smallest face
 _LEAST_CHANGE = 8  # grey levels
 _FACE_CELLS, _FACE_SHARE = 16, 0.84  # a face is watched in so many cells, over this of its side
-STILL_SHIFT = 0.01
-"""In a face's sides. A head that turns on its neck by a degree shifts about so far."""
+STILL_SHIFT = 0.007
+"""In a face's sides. A head that turns on its neck by two thirds of a degree shifts about so far."""
 
 
 def _cells(frame: Frame, region: Region, columns: int, rows: int) -> Array:

@@ -19,6 +19,7 @@ _NEARBY = 3.5  # the least side of a search around a face, in its own
 _SMALLER = 0.6  # the narrowest face that such a search looks for, in that side
 LEAST_ODDS = 30.0
 """For a new track: the odds of the detector's score, times those of the face score."""
+_UPRIGHT_ODDS = 20.0  # against a face that is turned by a quarter or more
 _VAGUE = radians(9) ** 2  # a swing variance at which the window may be stuck beside its face
 _BOWED, _LEGIBLE_PX = radians(25), 40
 _STANDING = 1.8  # a box so much taller than wide is no face's
@@ -121,7 +122,8 @@ class FaceFinder:
         may_be_nape = abs(found.pose[0]) > _BOWED and found.window.width > _LEGIBLE_PX
         if may_be_nape and found.face_score < self.options.sure_score:
             return Candidate(found)
-        return Candidate(found, self.agree(proposal, found, least_odds))
+        turn = min(abs(found.window.angle) / radians(90), 1.0)
+        return Candidate(found, self.agree(proposal, found, least_odds * _UPRIGHT_ODDS**turn))
 
     def proposal_at(self, window: Window) -> Proposal | None:
         """The detector's best box for the face that is in a window, or a little beside it."""

@@ -6,7 +6,7 @@ TENTATIVE ──> TRACKED <──> COASTING ──> LOST ──> ENDED
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from math import dist, hypot, radians, sqrt
+from math import dist, hypot, inf, radians, sqrt
 
 from headpose_ros.estimators.correction import DEFAULT_TOLERANCE
 from headpose_ros.estimators.measurement import Measurement
@@ -30,7 +30,7 @@ MEMORY_S = 5.5
 """How long a lost face keeps its id: five seconds out of sight, and the time to be found again."""
 DENIAL_S = 1.0
 """How long a track outlives a detector's word that nobody is there."""
-_SETTLED = radians(1)  # between the filtered pose and the measured one
+_STIR, _CALM_S = radians(2), 0.2  # a turn by so much may be part of a gesture, for so long
 _UNSEEN_TURN_RATE = radians(60)  # how fast a coasted pose grows uncertain
 
 
@@ -63,8 +63,8 @@ class Track:
         self.label, self.rangefinder = LabelFilter(), Rangefinder()
         self._filters = [RotationFilter(each.pose, each.covariance) for each in _poses(found)]
         self._stillness = Stillness()
-        self._moved_px = 0.0
-        """Between its last two measurements."""
+        self._stirred_at, self._rest = -inf, found.pose
+        """When it last moved or turned, and its pose then."""
         self._vouched = False
         self._denied_since: float | None = None
 
@@ -100,14 +100,14 @@ class Track:
     def hold(self, frame: Frame, now: float, step: float) -> bool:
         """Let the last measurement stand if the face has not changed, and say whether it does."""
         found, motion = self.measured, self.motion
-        slow = self._moved_px < 2 * STILL_SHIFT * motion.size
-        if not (slow and self.state is State.TRACKED and not self.crowded):
+        at_rest = now - self._stirred_at > _CALM_S
+        if not (at_rest and self.state is State.TRACKED and not self.crowded):
             self._stillness.forget()
             return False
         fresh = now + step - self._read_at <= UNBROKEN_S
-        caught_up = dist(found.pose, self._filters[0].pose) < _SETTLED
-        may_stand = fresh and caught_up and found.shift < DEFAULT_TOLERANCE
-        if not self._stillness.holds(frame, motion.window, may_stand):
+        if not self._stillness.holds(
+            frame, motion.window, fresh and found.shift < DEFAULT_TOLERANCE
+        ):
             return False
         self.seen_at = now
         return True
@@ -116,7 +116,7 @@ class Track:
         self, found: Measurement, now: float, smoothing: float, bias: Sequence[float]
     ) -> None:
         """`bias` is the part of the pose's variance that is not noise."""
-        step, poses = now - self._read_at, _poses(found)
+        step, poses = now - self.seen_at, _poses(found)
         if self.state is State.LOST or len(poses) != len(self._filters):
             self._filters = [RotationFilter(each.pose, each.covariance) for each in poses]
         else:
@@ -124,7 +124,11 @@ class Track:
                 rotation.update(each.pose, each.covariance, step, smoothing, bias)
         self.motion.correct(found.window, now, smoothing, self.crowded)
         self.appearance.remember(found, now, covered=self.crowded)
-        self._moved_px = dist(found.window[:2], self.measured.window[:2])
+        moved = (
+            dist(found.window[:2], self.measured.window[:2]) > 2 * STILL_SHIFT * self.motion.size
+        )
+        if moved or dist(found.pose, self._rest) > _STIR:
+            self._stirred_at, self._rest = now, found.pose
         self.measured, self.seen_at, self._read_at = found, now, now
         if self.state is not State.TENTATIVE:
             self.state = State.TRACKED
