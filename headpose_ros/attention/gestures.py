@@ -123,7 +123,7 @@ def _is_gesture(kind: str, strokes: list[Stroke], other: Strokes) -> bool:
         uneven = sum(abs(beat - median(beats)) for beat in beats) / sum(beats)
         rival = [abs(stroke.turn) for stroke in other.latest() if stroke.end >= start]
         dominant = sum(rival) - max(rival, default=0.0) < 0.6 * (sum(sizes) - largest)
-        large = median(sizes) >= _LEAST_REPEATED_TURN and sum(sizes) >= 3 * _LEAST_TURN
+        large = min(sizes[1:-1]) >= _LEAST_REPEATED_TURN and sum(sizes) >= 3 * _LEAST_TURN
         return large and uneven < 0.15 and dominant
     comes_back = abs(sum(stroke.turn for stroke in strokes)) < 0.4 * largest
     if largest < _LEAST_TURN or not comes_back or other.span(start) > 0.6 * largest:

@@ -110,3 +110,12 @@ def test_no_file_is_replaced_unasked_and_no_input_ever(estimate, portrait, tmp_p
 )
 def test_bad_input_is_named(estimate, words, cause):
     assert cause in estimate("portrait.png", *words, code=1).err
+
+
+def test_a_tight_crop_is_its_own_box_if_the_detector_finds_no_face(estimate):
+    x, y, width, height = FACE
+    grey = Image.fromarray(astronaut()[y : y + height, x : x + width]).convert("L")
+    grey.save("crop.png")
+    Image.fromarray(astronaut()[300:414, x : x + width]).convert("L").save("suit.png")
+    crop, suit = estimate("crop.png", "suit.png", "--detector-model", "skin", "--json")
+    assert (len(crop["faces"]), len(suit["faces"])) == (1, 0)

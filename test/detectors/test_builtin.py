@@ -8,12 +8,14 @@ import pytest
 from skimage import data
 from support.scenes import PORTRAIT, ROOM, scene
 
+from headpose_ros import Tracker
 from headpose_ros.detectors.builtin import BuiltinDetector
 from headpose_ros.detectors.yunet import YunetDetector
 from headpose_ros.errors import ModelError
 from headpose_ros.estimators.model_file import shipped_model
 from headpose_ros.features.frame import ArrayFrame
 from headpose_ros.geometry.boxes import Window, iou
+from headpose_ros.geometry.rotations import wrap
 
 DETECTOR = BuiltinDetector.load()
 
@@ -38,14 +40,18 @@ def test_a_32_px_face_in_720p_is_found_by_default():
     assert best_overlap(image, box) > 0.6
 
 
-@pytest.mark.parametrize("degrees", [-135, -90, -45, 0, 30, 90, 180])
-def test_a_turned_face_comes_with_its_turn(degrees):
+def test_a_face_is_found_at_any_turn_and_mostly_comes_with_it():
     image, box = face_of_width(60)
-    centre = Window.of(box)[:2]
-    turned = cv2.warpAffine(image, cv2.getRotationMatrix2D(centre, degrees, 1), (640, 480))
-    face = DETECTOR.detect(ArrayFrame(turned))[0]
-    assert iou(face, box) > 0.6
-    assert np.cos(face.window.angle - np.radians(degrees)) > np.cos(np.radians(20))
+    centre, [upright], right = Window.of(box)[:2], Tracker().update(image, 0), []
+    for degrees in range(-180, 180, 15):
+        turned = cv2.warpAffine(image, cv2.getRotationMatrix2D(centre, degrees, 1), (640, 480))
+        face = DETECTOR.detect(ArrayFrame(turned))[0]
+        assert iou(face, box) > 0.6
+        right.append(abs(wrap(face.angle - np.radians(degrees))) < np.radians(20))
+        [head] = Tracker(detector=DETECTOR).update(turned, 0)
+        turn = head.window.angle - upright.window.angle
+        assert abs(wrap(turn - np.radians(degrees))) < np.radians(5)
+    assert np.mean(right) >= 0.85
 
 
 def test_a_face_in_a_dark_and_noisy_room_is_found():

@@ -13,10 +13,12 @@ IMAGE, BOXES = scene((PORTRAIT, 320, 240))
 COMPOSED = """
 import rclpy
 from rclpy.executors import MultiThreadedExecutor, SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from headpose_ros.ros.node import HeadposeNode
 
-rclpy.init()
+# rclpy's own handler of Ctrl-C may end the context while the executor is using it.
+rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
 headpose, own = HeadposeNode(), rclpy.create_node("own")
 echo = own.create_publisher(String, "echo", 10)
 own.create_subscription(String, "headpose/label", lambda label: echo.publish(label), 10)
@@ -25,7 +27,7 @@ executor.add_node(headpose)
 executor.add_node(own)
 try:
     executor.spin()
-except (KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
+except KeyboardInterrupt:
     pass
 """
 

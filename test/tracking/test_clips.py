@@ -55,3 +55,21 @@ def test_a_hand_that_passes_over_a_still_face_leaves_its_pose_and_id(clips):
                 assert (head.id, head.gesture) == ("f1", "")
                 assert np.degrees(angle_between(head.relative, still.relative)) < 10
         assert len(tracker.update(image, 1.5)) == 1
+
+
+@pytest.mark.parametrize("name", ["again.mkv", "help.mkv"])
+def test_a_skull_printed_on_a_sweater_is_nobody(clips, name):
+    assert measure(Tracker, clips / "signing" / name, None).ids == 1
+
+
+def test_dim_faces_in_homes_are_reported(clips, yunet):
+    homes = [measure(Tracker, path, load_detector(yunet)) for path in clips_in(clips / "home")]
+    seen = sum(clip.reference_faces for clip in homes)
+    assert sum(clip.reported_faces for clip in homes) >= 0.75 * seen
+    assert [clip.gestures for clip in homes] == [0] * 7
+
+
+def test_a_nape_starts_no_track(clips):
+    tracker, video = Tracker(), Video(clips / "one-by-one-person-detection.mp4")
+    for stamp_ns, image in islice(video, 220, 430):
+        assert tracker.update(image, stamp_ns / 1e9) == []

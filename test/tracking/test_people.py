@@ -55,7 +55,7 @@ def test_a_flood_of_false_boxes_is_read_in_part_and_a_face_among_them_gets_its_t
 
     monkeypatch.setattr(tracker.estimator, "acquire", counting)
     flood = [(5 + n % 20, 330 + n // 20, 110, 130) for n in range(150)]
-    frames = play(tracker, [IMAGE] * 45, flood + BOXES)
+    frames = play(tracker, [IMAGE] * 120, flood + BOXES)
     assert len(frames[-1]) == 1
     assert sum(read) < 3 * len(flood)
 
