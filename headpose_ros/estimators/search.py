@@ -125,9 +125,13 @@ def _log_odds(found: Measurement) -> float:
 def _surprise(frame: Frame, face: Window, box: Window) -> float:
     """The log of how much less likely a detector's box holds a face there than in its middle."""
     size = (frame.width, frame.height)
-    turn = min(abs(wrap(face.angle - box.angle)) / radians(90), 1.0)
     distance = _distance(face.visible(*size), box.visible(*size))
-    return _UPRIGHT_ODDS * turn + 2 * log1p(distance**4)
+    return turn_surprise(face.angle - box.angle) + 2 * log1p(distance**4)
+
+
+def turn_surprise(angle: float) -> float:
+    """The log of how much less likely a face is turned so in the image than upright."""
+    return _UPRIGHT_ODDS * min(abs(wrap(angle)) / radians(90), 1.0)
 
 
 def _distance(face: Window, box: Window) -> float:

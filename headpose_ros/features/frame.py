@@ -39,6 +39,11 @@ class Frame(ABC):
         """A region in grey, interpolated at so many points and not smoothed."""
         return cv2.resize(self.grey(*region), (columns, rows))
 
+    def cells(self, region: Region, columns: int, rows: int) -> Array:
+        """A region in coarse grey cells, each the mean of four samples."""
+        samples = self.sampled(region, 2 * columns, 2 * rows)
+        return cv2.resize(samples, (columns, rows), interpolation=cv2.INTER_AREA)
+
     def clip(self, region: Region) -> Region:
         """The part of any rectangle that is inside the image. It may be empty."""
         left, top, right, bottom = region

@@ -1,7 +1,7 @@
-"""What has changed in the picture: since the detector saw it, and since a face was read."""
+"""What has changed in the picture since the detector last saw it."""
 
 from collections.abc import Sequence
-from math import hypot, inf
+from math import inf
 
 import cv2
 import numpy as np
@@ -11,53 +11,7 @@ from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Region, Window
 
 _CELLS_A_FACE = 3  # across the smallest face
-_LEAST_CHANGE = 8  # grey levels
-_FACE_CELLS, _FACE_SHARE = 16, 0.84  # a face is watched in so many cells, over this of its side
-STILL_SHIFT = 0.007
-"""In a face's sides. A head that turns on its neck by two thirds of a degree shifts about so far."""
-
-
-def _cells(frame: Frame, region: Region, columns: int, rows: int) -> Array:
-    """Each is the mean of four samples."""
-    samples = frame.sampled(region, 2 * columns, 2 * rows)
-    return cv2.resize(samples, (columns, rows), interpolation=cv2.INTER_AREA)
-
-
-class Stillness:
-    """Watches one face, at a tenth of the cost of reading it."""
-
-    __slots__ = ("_cells", "_region", "_tolerance", "_window")
-
-    def __init__(self) -> None:
-        self._cells: Array | None = None
-        self._window, self._region, self._tolerance = Window(0, 0, 0, 0), (0, 0, 0, 0), 0.0
-
-    def forget(self) -> None:
-        self._cells = None
-
-    def holds(self, frame: Frame, window: Window, may_hold: bool) -> bool:
-        """Whether it has changed by less than `STILL_SHIFT` would, since this last said no."""
-        earlier = self._cells
-        if earlier is None or _has_left(window, self._window):
-            earlier, self._window = None, window
-            self._region = frame.clip(window.region(_FACE_SHARE))
-        left, top, right, bottom = self._region
-        if left >= right or top >= bottom:
-            return False
-        cells = _cells(frame, self._region, _FACE_CELLS, _FACE_CELLS)
-        comparable = may_hold and earlier is not None
-        if comparable and cv2.norm(cells, earlier, cv2.NORM_L1) <= self._tolerance:
-            return True
-        down = cv2.norm(cells[1:], cells[:-1], cv2.NORM_L1)
-        across = cv2.norm(cells[:, 1:], cells[:, :-1], cv2.NORM_L1)
-        self._cells = cells
-        self._tolerance = (down + across) / 2 * STILL_SHIFT * _FACE_CELLS / _FACE_SHARE
-        return False
-
-
-def _has_left(window: Window, earlier: Window) -> bool:
-    change = hypot(window.x - earlier.x, window.y - earlier.y, window.width - earlier.width)
-    return change > (1 - _FACE_SHARE) * earlier.width
+_LEAST_CHANGE, _LEAST_CHANGE_IN_THE_DARK = 8, 4  # grey levels
 
 
 class Sketch:
@@ -66,7 +20,9 @@ class Sketch:
     def __init__(self, frame: Frame, min_face: float) -> None:
         self.cell = min_face / _CELLS_A_FACE
         columns, rows = (max(round(side / self.cell), 1) for side in (frame.width, frame.height))
-        self.cells = _cells(frame, (0, 0, frame.width, frame.height), columns, rows)
+        self.cells = frame.cells((0, 0, frame.width, frame.height), columns, rows)
+        dark = cv2.mean(self.cells)[0] < 5 * _LEAST_CHANGE
+        self.least_change = _LEAST_CHANGE_IN_THE_DARK if dark else _LEAST_CHANGE
 
     def slices(self, region: Region) -> tuple[slice, slice]:
         left, top, right, bottom = [max(round(edge / self.cell), 0) for edge in region]
@@ -121,16 +77,17 @@ class Watch:
     ) -> tuple[Region, Change] | None:
         """What has changed beside these people's faces. From now on it counts as searched.
 
-        Where one of their bodies has moved, no change counts for the next `excuse_s` seconds.
+        Where one of their bodies has moved, no change on it counts for `excuse_s` seconds.
         """
-        own = sketch.slices(self._region)
+        own, bodies = sketch.slices(self._region), [sketch.slices(_body(face)) for face in people]
         changed = np.zeros_like(sketch.cells)
         if self._seen is None:
             self._seen, self._excused_until = sketch.cells.copy(), np.full(changed.shape, -inf)
             changed[own] = 1
         else:
-            differs = cv2.absdiff(sketch.cells[own], self._seen[own]) > _LEAST_CHANGE
-            changed[own] = differs & (self._excused_until[own] <= now)
+            changed[own] = cv2.absdiff(sketch.cells[own], self._seen[own]) > sketch.least_change
+        for body in bodies:
+            changed[body] &= self._excused_until[body] <= now
         for face in people:
             changed[sketch.slices(face.region(1.5))] = 0
         change = Change(sketch, changed, self._min_face)
@@ -139,8 +96,7 @@ class Watch:
             return None
         searched = sketch.slices(bounds)
         np.copyto(self._seen[searched], sketch.cells[searched], where=changed[searched] > 0)
-        for face in people:
-            body = sketch.slices(_body(face))
+        for body in bodies:
             if changed[body].any():
                 self._excused_until[body] = now + excuse_s
         return bounds, change

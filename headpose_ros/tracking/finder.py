@@ -11,17 +11,14 @@ from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Region, Window
 from headpose_ros.tracking.association import Candidate, box_cost, overlap
 from headpose_ros.tracking.clock import UNBROKEN_S
+from headpose_ros.tracking.evidence import LEAST_ODDS, may_start
 from headpose_ros.tracking.options import SMALLEST_FACE_PX, TrackerOptions
 from headpose_ros.tracking.track import State, Track
 
 _UNSETTLED_SHIFT = 0.08  # window sides
 _NEARBY = 3.5  # the least side of a search around a face, in its own
 _SMALLER = 0.6  # the narrowest face that such a search looks for, in that side
-LEAST_ODDS = 30.0
-"""For a new track: the odds of the detector's score, times those of the face score."""
-_UPRIGHT_ODDS = 20.0  # against a face that is turned by a quarter or more
 _VAGUE = radians(9) ** 2  # a swing variance at which the window may be stuck beside its face
-_BOWED, _LEGIBLE_PX = radians(25), 40
 _STANDING = 1.8  # a box so much taller than wide is no face's
 
 
@@ -115,27 +112,12 @@ class FaceFinder:
     ) -> Candidate | None:
         """The face in one of the detector's boxes. To start a track, the two scores must agree."""
         [found] = self.acquire([proposal.window], thorough)
-        if found is None:
-            return None
-        # To both scores, hair above a neck looks like a bowed face. A real one that is large
-        # enough to be legible leaves no doubt.
-        may_be_nape = abs(found.pose[0]) > _BOWED and found.window.width > _LEGIBLE_PX
-        if may_be_nape and found.face_score < self.options.sure_score:
-            return Candidate(found)
-        turn = min(abs(found.window.angle) / radians(90), 1.0)
-        return Candidate(found, self.agree(proposal, found, least_odds * _UPRIGHT_ODDS**turn))
+        return found and Candidate(found, may_start(proposal, found, self.options, least_odds))
 
     def proposal_at(self, window: Window) -> Proposal | None:
         """The detector's best box for the face that is in a window, or a little beside it."""
         size, wanted = window.width, partial(overlap, window, sides=0.8)
         return next(iter(self.propose(window.region(2.5), _SMALLER * size, size, wanted)), None)
-
-    def agree(self, proposal: Proposal, found: Measurement, least_odds: float) -> bool:
-        """Whether the detector's odds, times the face score's over the least, reach these."""
-        least = self.options.min_face_score
-        pro = proposal.score * found.face_score * (1 - least)
-        contra = (1 - proposal.score) * (1 - found.face_score) * least
-        return pro >= least_odds * contra
 
     def propose(
         self, region: Region, min_face: float, max_face: float | None, wanted: Wanted = anywhere

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from headpose_ros.detectors.base import Proposal
 from headpose_ros.geometry.boxes import Window
 from headpose_ros.tracking.association import Candidate, overlap
-from headpose_ros.tracking.finder import LEAST_ODDS, FaceFinder
+from headpose_ros.tracking.evidence import ODDS_ON_A_CHEST, is_on_a_chest, odds_in_search
+from headpose_ros.tracking.finder import FaceFinder
 
-_ODDS_ON_A_CHEST = 10_000.0  # prints and hands are there
 _SURE_PROPOSAL, _PROMISING_PROPOSAL = 0.9, 0.5
 _RETRIES, _RETRY_S, _MOST_LEADS = 5, 0.15, 4
 
@@ -35,17 +35,12 @@ class Leads:
         people: Sequence[Window],
         now: float,
     ) -> list[Candidate]:
-        """The faces in the boxes that a search of so many pixels found, beside these people.
-
-        The more places of a box's size clutter had in which to look like a face, the better the
-        odds must be.
-        """
+        """The faces in the boxes that a search of so many pixels found, beside these people."""
         candidates, faces = [], list(people)
         for proposal in proposals:
             window = proposal.window
-            on_a_chest = any(_is_on_chest(window, face) for face in faces)
-            least = max(LEAST_ODDS, area / (window.width * window.height))
-            found = finder.in_proposal(proposal, _ODDS_ON_A_CHEST if on_a_chest else least)
+            on_a_chest, least = is_on_a_chest(window, faces), odds_in_search(window, area)
+            found = finder.in_proposal(proposal, ODDS_ON_A_CHEST if on_a_chest else least)
             if found is None and proposal.score >= _SURE_PROPOSAL and not on_a_chest:
                 found = finder.in_proposal(proposal, least, thorough=True)
             if found:
@@ -68,7 +63,3 @@ class Leads:
         if proposal and retries > 1 and not (found and found.detected):
             self._leads.append(_Lead(proposal.window, least, retries - 1, now + _RETRY_S))
         return [found] if found else []
-
-
-def _is_on_chest(window: Window, face: Window) -> bool:
-    return abs(window.x - face.x) < face.width and 1 < (window.y - face.y) / face.width < 4

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from headpose_ros.geometry.boxes import Region, Window
 from headpose_ros.tracking.association import Candidate, overlap
 from headpose_ros.tracking.changes import Change, Sketch, Watch
+from headpose_ros.tracking.evidence import agree
 from headpose_ros.tracking.finder import FaceFinder
 from headpose_ros.tracking.leads import Leads
 from headpose_ros.tracking.track import Track
@@ -120,7 +121,7 @@ def _check(track: Track, finder: FaceFinder, now: float) -> None:
         return
     track.searched_at = now
     proposal = finder.proposal_at(track.motion.window)
-    if proposal and finder.agree(proposal, track.measured, 1.0):
+    if proposal and agree(proposal, track.measured, finder.options):
         track.confirm()
     else:
         track.deny(now)

@@ -6,9 +6,8 @@ TENTATIVE ──> TRACKED <──> COASTING ──> LOST ──> ENDED
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from math import dist, hypot, inf, radians, sqrt
+from math import hypot, radians, sqrt
 
-from headpose_ros.estimators.correction import DEFAULT_TOLERANCE
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.estimators.pose import Conventions, HeadPose
 from headpose_ros.features.frame import Frame
@@ -18,11 +17,11 @@ from headpose_ros.geometry.camera import Camera
 from headpose_ros.geometry.rotations import Quaternion, Vector
 from headpose_ros.geometry.transform import Transform
 from headpose_ros.tracking.appearance import Appearance
-from headpose_ros.tracking.changes import STILL_SHIFT, Stillness
 from headpose_ros.tracking.clock import MOMENT_S, UNBROKEN_S
 from headpose_ros.tracking.depth import Rangefinder
 from headpose_ros.tracking.motion import Motion
 from headpose_ros.tracking.smoothing import LabelFilter, RotationFilter
+from headpose_ros.tracking.stillness import Stillness
 
 COAST_S = 0.4
 """How long a face that cannot be read is still reported."""
@@ -30,7 +29,6 @@ MEMORY_S = 5.5
 """How long a lost face keeps its id: five seconds out of sight, and the time to be found again."""
 DENIAL_S = 1.0
 """How long a track outlives a detector's word that nobody is there."""
-_STIR, _CALM_S = radians(2), 0.2  # a turn by so much may be part of a gesture, for so long
 _UNSEEN_TURN_RATE = radians(60)  # how fast a coasted pose grows uncertain
 
 
@@ -56,15 +54,13 @@ class Track:
         """Whether the id is another tracker's."""
         self.crowded = False
         """Whether it expects to overlap another face."""
-        self.born_at = self.seen_at = self.searched_at = self.acquired_at = self._read_at = now
+        self.born_at = self.seen_at = self.searched_at = self.acquired_at = now
         self.measured = found
         """The last measurement, as it came."""
         self.motion, self.appearance = Motion(found.window, now), Appearance(found, now)
         self.label, self.rangefinder = LabelFilter(), Rangefinder()
         self._filters = [RotationFilter(each.pose, each.covariance) for each in _poses(found)]
-        self._stillness = Stillness()
-        self._stirred_at, self._rest = -inf, found.pose
-        """When it last moved or turned, and its pose then."""
+        self._stillness = Stillness(found, now)
         self._vouched = False
         self._denied_since: float | None = None
 
@@ -99,18 +95,11 @@ class Track:
 
     def hold(self, frame: Frame, now: float, step: float) -> bool:
         """Let the last measurement stand if the face has not changed, and say whether it does."""
-        found, motion = self.measured, self.motion
-        at_rest = now - self._stirred_at > _CALM_S
-        if not (at_rest and self.state is State.TRACKED and not self.crowded):
+        if self.state is not State.TRACKED or self.crowded:
             self._stillness.forget()
-            return False
-        fresh = now + step - self._read_at <= UNBROKEN_S
-        if not self._stillness.holds(
-            frame, motion.window, fresh and found.shift < DEFAULT_TOLERANCE
-        ):
-            return False
-        self.seen_at = now
-        return True
+        elif self._stillness.holds(frame, now, step):
+            self.seen_at = now
+        return self.seen_at == now
 
     def update(
         self, found: Measurement, now: float, smoothing: float, bias: Sequence[float]
@@ -124,12 +113,8 @@ class Track:
                 rotation.update(each.pose, each.covariance, step, smoothing, bias)
         self.motion.correct(found.window, now, smoothing, self.crowded)
         self.appearance.remember(found, now, covered=self.crowded)
-        moved = (
-            dist(found.window[:2], self.measured.window[:2]) > 2 * STILL_SHIFT * self.motion.size
-        )
-        if moved or dist(found.pose, self._rest) > _STIR:
-            self._stirred_at, self._rest = now, found.pose
-        self.measured, self.seen_at, self._read_at = found, now, now
+        self._stillness.note(found, now)
+        self.measured, self.seen_at = found, now
         if self.state is not State.TENTATIVE:
             self.state = State.TRACKED
 

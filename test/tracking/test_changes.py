@@ -13,11 +13,11 @@ from headpose_ros import Estimator, Tracker
 from headpose_ros.datasets.canvas import turned
 from headpose_ros.detectors.load import load_detector
 from headpose_ros.features.frame import as_frame
-from headpose_ros.geometry.boxes import Window
 from headpose_ros.geometry.rotations import angle_between
-from headpose_ros.tracking.changes import STILL_SHIFT, Stillness
+from headpose_ros.tracking.stillness import STILL_SHIFT, Stillness
 
 IMAGE, [BOX] = scene((PORTRAIT, 320, 120))
+FOUND = Estimator.load().estimate(IMAGE, [BOX])[0].measurement._replace(shift=0.0)
 SMALL = 44 / PORTRAIT.box.width
 
 
@@ -31,12 +31,12 @@ class CountingEstimator(Estimator):
 
 @given(st.floats(0, 2 * np.pi), st.sampled_from([0.3, 2.0, 10.0]))
 def test_a_face_counts_as_still_only_within_its_stated_shift(heading, times):
-    window, stillness = Window.of(BOX), Stillness()
-    reach = times * STILL_SHIFT * window.width
+    stillness = Stillness(FOUND, 0.0)
+    reach = times * STILL_SHIFT * FOUND.window.width
     shift = np.array([[1, 0, reach * np.cos(heading)], [0, 1, reach * np.sin(heading)]])
-    assert not stillness.holds(as_frame(IMAGE), window, True)
+    assert not stillness.holds(as_frame(IMAGE), 0.0, 0.03)
     moved = cv2.warpAffine(IMAGE, shift, IMAGE.shape[1::-1])
-    assert stillness.holds(as_frame(moved), window, True) == (times < 1)
+    assert stillness.holds(as_frame(moved), 0.03, 0.03) == (times < 1)
 
 
 def test_a_still_face_is_read_a_few_times_a_second_and_reported_in_every_image():
@@ -110,3 +110,18 @@ def test_a_face_that_fades_in_slowly_is_found_long_before_the_whole_search():
         share = min(frame / 180, 1)
         heads = tracker.update(cv2.addWeighted(IMAGE, share, ROOM, 1 - share, 0), frame / 30)
     assert len(heads) == 1
+
+
+def test_a_face_that_comes_into_a_dark_room_is_found_within_half_a_second():
+    tracker = Tracker(detector="builtin")
+    for frame in range(45):
+        heads = tracker.update((ROOM if frame < 30 else IMAGE) // 14, frame / 30)
+    assert len(heads) == 1
+
+
+def test_where_a_body_was_is_searched_as_soon_as_its_owner_has_gone():
+    tracker = Tracker(detector="builtin")
+    for frame in range(10):
+        tracker.update(waving(frame, 320), frame / 30)
+    other, _ = scene((PORTRAIT, 450, 400, SMALL))
+    assert [tracker.update(other, frame / 30) for frame in range(10, 25)][-1][-1].id == "f2"

@@ -63,7 +63,7 @@ class Augmenter:
             wall = glare + random.uniform(10, 190)
             picture = cv2.convertScaleAbs(picture, None, random.uniform(0.05, 0.6), wall)
         middle = picture[border : border + SIZE, border : border + SIZE]
-        self._paste(faces, index, middle, contrast, glare)
+        self._place(faces, index, middle, contrast, glare)
         x, y, side = faces.boxes[index].tolist()
         down, across, twist = faces.poses[index].tolist()
         x, y = x + border, y + border
@@ -106,8 +106,8 @@ class Augmenter:
         top, left = (random.randint(0, limit - side) for limit in scene.shape)
         return cv2.resize(scene[top : top + side, left : left + side], (size, size))
 
-    def _paste(self, faces: Faces, index: int, scene: Array, contrast: float, glare: float) -> None:
-        """Put a face in the scene, in place, and most of those that are cropped tight on a head."""
+    def _place(self, faces: Faces, index: int, scene: Array, contrast: float, glare: float) -> None:
+        """Put a face in the scene, in place, and some tight crops on a rendered head."""
         source, extent = faces.pictures[index], faces.extents[index].tolist()
         tight = extent[2] - extent[0] < 0.8 * SIZE
         on_a_head = False
