@@ -114,9 +114,9 @@ def _rhythm(axis: Strokes) -> list[Stroke]:
 
 def _is_gesture(kind: str, strokes: list[Stroke], other: Strokes) -> bool:
     """`other` is the other axis."""
-    if sum(abs(stroke.turn) >= _LEAST_REPEATED_TURN for stroke in strokes) < 2:
-        return False
     sizes = [abs(stroke.turn) for stroke in strokes]
+    if sum(size >= _LEAST_REPEATED_TURN for size in sizes) < 2:
+        return False
     start, largest = strokes[0].start, max(sizes)
     if len(strokes) >= _BEAT:  # an even beat is enough, and the other angle may drift
         beats = [b.start - a.start for a, b in zip(strokes, strokes[2:], strict=False)]

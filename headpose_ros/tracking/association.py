@@ -31,6 +31,10 @@ def overlap(a: Window, b: Window, sides: float = SAME_FACE) -> bool:
     return hypot(a.x - b.x, a.y - b.y) < sides * max(a.width, b.width)
 
 
+def overlaps_any(window: Window, others: Iterable[Window], sides: float = SAME_FACE) -> bool:
+    return any(overlap(window, other, sides) for other in others)
+
+
 def near_pairs(
     areas: Sequence[Window], points: Sequence[Window], sides: float
 ) -> Iterator[tuple[int, int]]:
@@ -84,7 +88,7 @@ def distinct(candidates: Iterable[Candidate], taken: Sequence[Window]) -> list[C
     kept: list[Candidate] = []
     for new in candidates:
         window = new.found.window
-        if any(overlap(window, other) for other in taken):
+        if overlaps_any(window, taken):
             continue
         for index, old in enumerate(kept):
             if overlap(window, old.found.window):

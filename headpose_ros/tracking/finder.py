@@ -9,7 +9,7 @@ from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Region, Window
-from headpose_ros.tracking.association import Candidate, box_cost, overlap
+from headpose_ros.tracking.association import Candidate, box_cost, overlap, overlaps_any
 from headpose_ros.tracking.clock import UNBROKEN_S
 from headpose_ros.tracking.evidence import LEAST_ODDS, may_start
 from headpose_ros.tracking.options import SMALLEST_FACE_PX, TrackerOptions
@@ -99,12 +99,10 @@ class FaceFinder:
         self, window: Window, reach: float = 0.0, taken: Sequence[Window] = ()
     ) -> list[Candidate]:
         """The faces of about this size within so many sides of a window, but for those `taken`."""
-
-        def is_free(other: Window) -> bool:
-            return not any(overlap(other, each) for each in taken)
-
         region, size = window.region(max(2 * reach, _NEARBY)), window.width
-        proposals = self.propose(region, _SMALLER * size, size, is_free)
+        proposals = self.propose(
+            region, _SMALLER * size, size, lambda w: not overlaps_any(w, taken)
+        )
         return list(filter(None, map(self.in_proposal, proposals[:3])))
 
     def in_proposal(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from headpose_ros.detectors.base import Proposal
 from headpose_ros.geometry.boxes import Window
-from headpose_ros.tracking.association import Candidate, overlap
+from headpose_ros.tracking.association import Candidate, overlaps_any
 from headpose_ros.tracking.evidence import ODDS_ON_A_CHEST, is_on_a_chest, odds_in_search
 from headpose_ros.tracking.finder import FaceFinder
 
@@ -56,7 +56,7 @@ class Leads:
         if not self._leads or self._leads[0].due_at > now:
             return []
         window, least, retries, _ = self._leads.popleft()
-        if any(overlap(window, face) for face in people):
+        if overlaps_any(window, people):
             return []
         proposal = finder.proposal_at(window)
         found = proposal and finder.in_proposal(proposal, least)

@@ -11,7 +11,7 @@ from math import ceil, inf, sqrt
 from typing import NamedTuple
 
 from headpose_ros.geometry.boxes import Region, Window
-from headpose_ros.tracking.association import Candidate, overlap
+from headpose_ros.tracking.association import Candidate, overlaps_any
 from headpose_ros.tracking.changes import Change, Sketch, Watch
 from headpose_ros.tracking.evidence import agree
 from headpose_ros.tracking.finder import FaceFinder
@@ -39,7 +39,7 @@ class _Search(NamedTuple):
     change: Change
 
     def wants(self, known: Sequence[Window], window: Window) -> bool:
-        return self.change.may_hold(window) and not any(overlap(window, each) for each in known)
+        return self.change.may_hold(window) and not overlaps_any(window, known)
 
 
 class Scanner:

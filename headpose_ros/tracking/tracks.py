@@ -10,6 +10,7 @@ from headpose_ros.tracking.association import (
     distinct,
     mark_crowded,
     overlap,
+    overlaps_any,
     reach_of,
     within_reach,
 )
@@ -68,7 +69,7 @@ class TrackSet:
             for track in self.tracks
             if track.is_sought(now)
             and track not in self._accounted
-            and not any(overlap(track.motion.window, window) for window in given)
+            and not overlaps_any(track.motion.window, given)
         ]
         faces, taken = [], [track.motion.window for track in self.tracks if track.seen_at == now]
         for track in sorted(due, key=lambda track: track.searched_at)[:_MOST_SEARCHES]:
@@ -129,7 +130,7 @@ class TrackSet:
         new, room = [], finder.options.max_faces - len(taken)
         for candidate in sorted(candidates, key=lambda each: -each.found.window.width):
             window = candidate.found.window
-            if candidate.detected and not any(overlap(window, w, _SAME_HEAD) for w in taken):
+            if candidate.detected and not overlaps_any(window, taken, _SAME_HEAD):
                 new.append(candidate)
                 taken.append(window)
         self.full = len(new) > room

@@ -30,19 +30,6 @@ def model():
     return GllimModel((Stage(em.fit(responses, features, 8).invert(), hog, 1.0),), iterations=8)
 
 
-@pytest.fixture
-def passes(monkeypatch):
-    """How many windows each pass has read."""
-    counts, read = [], GllimModel.read
-
-    def counting(self, frame, windows, stage=-1):
-        counts.append(len(windows))
-        return read(self, frame, windows, stage)
-
-    monkeypatch.setattr(GllimModel, "read", counting)
-    return counts
-
-
 @given(st.floats(-3, 3), st.tuples(*[st.floats(-0.9, 0.9)] * 3))
 def test_a_correction_undoes_a_misplacement(angle, change):
     window = Window(10, 20, 30, 50, angle)

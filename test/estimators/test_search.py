@@ -2,28 +2,14 @@
 
 import cv2
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from skimage import data
 
 from headpose_ros import Estimator
-from headpose_ros.estimators.correction import GllimModel
 from headpose_ros.geometry.boxes import Window
 
 PORTRAIT, FACE = data.astronaut()[..., ::-1], (178, 64, 92, 112)
-
-
-@pytest.fixture
-def passes(monkeypatch):
-    counts, read = [], GllimModel.read
-
-    def counted(model, frame, windows, stage=-1):
-        counts.append(len(windows))
-        return read(model, frame, windows, stage)
-
-    monkeypatch.setattr(GllimModel, "read", counted)
-    return counts
 
 
 def test_an_easy_face_does_not_pay_for_the_hard_ones(passes):
