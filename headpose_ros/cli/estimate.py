@@ -20,7 +20,7 @@ from headpose_ros.cli.text import within
 from headpose_ros.datasets.images import list_images, read_image
 from headpose_ros.detectors.base import Detector, without_repeats
 from headpose_ros.detectors.load import load_detector
-from headpose_ros.detectors.photo import search_photo
+from headpose_ros.detectors.photo import as_crop, search_photo
 from headpose_ros.errors import InputError, located
 from headpose_ros.estimators.estimator import MAX_BOXES, Estimator
 from headpose_ros.estimators.methods import METHODS
@@ -155,10 +155,7 @@ def _poses(
     if len(boxes) > MAX_BOXES:
         raise InputError(f"{len(boxes)} faces; the limit is {MAX_BOXES} an image")
     poses = _faces(estimator.estimate(frame, boxes, camera), args.min_face_score)
-    if not poses and 0.5 <= frame.width / frame.height <= 1:  # it may be a tight crop of a face
-        whole = (0, 0, frame.width, frame.height)
-        poses = _faces(estimator.estimate(frame, [whole], camera), args.min_face_score)
-    return poses
+    return poses or _faces(estimator.estimate(frame, as_crop(frame), camera), args.min_face_score)
 
 
 def _faces(poses: list[HeadPose | None], least_score: float) -> list[HeadPose]:

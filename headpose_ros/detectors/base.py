@@ -91,7 +91,9 @@ class Thumbnail:
         scale = legible / min_face if min_face else sqrt(pixels / (frame.width * frame.height))
         scale = min(scale, 1.0, sqrt(MOST_PIXELS / (across * down)))
         width, height = max(1, round(across * scale)), max(1, round(down * scale))
-        self._placement = left, top, across / width, down / height
+        self._placement, self._legible = (left, top, across / width, down / height), legible
+        self.at_edge = (left == 0, top == 0, right == frame.width, bottom == frame.height)
+        """Whether its left, top, right and bottom are the frame's, and so may cut a face."""
         self.picture: Array = (frame.grey if grey else frame.bgr)(left, top, right, bottom)
         if scale < 0.5:
             # Sixteen source pixels for each of the result: enough against aliasing, at any size.
@@ -99,14 +101,14 @@ class Thumbnail:
         if scale < 1:
             self.picture = cv2.resize(self.picture, (width, height))
 
-    def octaves(self, legible: float, max_face: float | None) -> Iterator[tuple[Array, Placement]]:
+    def octaves(self, max_face: float | None) -> Iterator[tuple[Array, Placement]]:
         """The picture and its halvings, while a face of `legible` pixels fits and is sought."""
         picture, (left, top, step_x, step_y) = self.picture, self._placement
         while True:
             yield picture, (left, top, step_x, step_y)
             height, width = picture.shape[:2]
-            covered = 2 * legible * max(step_x, step_y) * _ROUNDING
-            if min(height, width) < 1.5 * legible or (max_face and covered >= max_face):
+            covered = 2 * self._legible * max(step_x, step_y) * _ROUNDING
+            if min(height, width) < 1.5 * self._legible or (max_face and covered >= max_face):
                 return
             picture = cv2.resize(picture, (width // 2, height // 2))
             step_x, step_y = step_x * width / (width // 2), step_y * height / (height // 2)

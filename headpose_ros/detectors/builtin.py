@@ -21,7 +21,8 @@ from headpose_ros.files import PathLike
 from headpose_ros.geometry.boxes import Region, Window
 
 LEGIBLE = 12
-"""Each level of the pyramid is searched for faces from this many pixels wide to twice as many."""
+"""The proposer learns from faces of this many pixels wide to twice as many."""
+_SOUGHT = 14  # as that, in a search: it misses a third of the smallest faces that it learnt from
 LEVEL_SIDE = 19.0
 """The side of the square window that the proposer's answers refer to, in a level's pixels."""
 MARGIN = 1.7
@@ -30,7 +31,7 @@ _LEAST_PROPOSED, _LEAST_VERIFIED = 0.55, 0.25
 _HOPELESS = -2.0  # log-odds
 _PROPOSER_WEIGHT = 0.25  # the weight of its log-odds, beside the verifier's
 _ASPECT = 0.8  # of a face's box, which has the area of its square window
-_USUAL_PIXELS = 480 * 270  # so that the default search starts at 18 px in 640x480, and 32 in 720p
+_USUAL_PIXELS = 560 * 315  # so that the default search starts at 18 px in 640x480, and 32 in 720p
 _MOST_OVERLAP = 0.35
 _MOST_CANDIDATES = 512
 _BATCH = 16  # patches, whose maps then stay in the processor's cache
@@ -84,7 +85,7 @@ class BuiltinDetector:
         max_face: float | None = None,
         wanted: Wanted = anywhere,
     ) -> list[Proposal]:
-        thumbnail = Thumbnail(frame, region, min_face, LEGIBLE, _USUAL_PIXELS, grey=True)
+        thumbnail = Thumbnail(frame, region, min_face, _SOUGHT, _USUAL_PIXELS, grey=True)
         with OneBlasThread():
             hits = propose(self.proposer, thumbnail, max_face)
             hits = [hit for hit in hits if wanted(hit.window)][:_MOST_CANDIDATES]
@@ -126,9 +127,14 @@ def propose(
     """The places in the frame that may hold a face, the likeliest first."""
     hits, stride = [], proposer.stride
     rim = (proposer.field - stride) // 2  # puts each answer in the middle of a cell of the level
-    for level, (left, top, step_x, step_y) in thumbnail.octaves(LEGIBLE, max_face):
-        below, beside = (rim + -side % stride for side in level.shape)
-        padded = cv2.copyMakeBorder(level, rim, below, rim, beside, cv2.BORDER_REPLICATE)
+    # The outermost cells serve only faces that a side cuts, which matter at the frame's edge.
+    rims = [rim if at_edge else rim - stride for at_edge in thumbnail.at_edge]
+    for level, (left, top, step_x, step_y) in thumbnail.octaves(max_face):
+        before, above, beside, below = rims
+        below += _shortfall(proposer, above + level.shape[0] + below)
+        beside += _shortfall(proposer, before + level.shape[1] + beside)
+        padded = cv2.copyMakeBorder(level, above, below, before, beside, cv2.BORDER_REPLICATE)
+        left, top = left + (rim - before) * step_x, top + (rim - above) * step_y
         grid = proposer(log_grey(padded)[None])[0]
         side = LEVEL_SIDE * sqrt(step_x * step_y)
         for row, column in np.argwhere(grid[..., 0] > _log_odds(least_score)).tolist():
@@ -136,6 +142,11 @@ def propose(
             hits.append(_hit(Window(x, y, side, side), grid[row, column].tolist()))
     boxes, odds = [hit.window.box for hit in hits], [exp(min(hit.log_odds, 50)) for hit in hits]
     return [hits[index] for index in np.ravel(cv2.dnn.NMSBoxes(boxes, odds, 0, _MOST_OVERLAP))]
+
+
+def _shortfall(network: Network, length: int) -> int:
+    """How many pixels a picture's side lacks, to give a whole number of answers."""
+    return max(network.field - length, (network.field - length) % network.stride)
 
 
 def _log_odds(score: float) -> float:

@@ -5,6 +5,7 @@ from functools import partial
 from math import inf, radians
 
 from headpose_ros.detectors.base import Detector, Proposal, Wanted, anywhere
+from headpose_ros.detectors.photo import as_crop
 from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.features.frame import Frame
@@ -17,8 +18,9 @@ from headpose_ros.tracking.track import State, Track
 
 _UNSETTLED_SHIFT = 0.08  # window sides
 _NEARBY = 3.5  # the least side of a search around a face, in its own
-_SMALLER = 0.6  # the narrowest face that such a search looks for, in that side
+_SMALLER = 0.8  # the narrowest face that such a search looks for, in that side
 _VAGUE = radians(9) ** 2  # a swing variance at which the window may be stuck beside its face
+_UNKNOWN = radians(20) ** 2  # and one at which the direction says next to nothing
 _STANDING = 1.8  # a box so much taller than wide is no face's
 
 
@@ -105,12 +107,23 @@ class FaceFinder:
         )
         return list(filter(None, map(self.in_proposal, proposals[:3])))
 
-    def in_proposal(
-        self, proposal: Proposal, least_odds: float = LEAST_ODDS, thorough: bool = False
-    ) -> Candidate | None:
+    def in_proposal(self, proposal: Proposal, least_odds: float = LEAST_ODDS) -> Candidate | None:
         """The face in one of the detector's boxes. To start a track, the two scores must agree."""
-        [found] = self.acquire([proposal.window], thorough)
+        [found] = self.acquire([proposal.window], thorough=False)
         return found and Candidate(found, may_start(proposal, found, self.options, least_odds))
+
+    def in_crop(self) -> list[Candidate]:
+        """The face of which the whole image is a tight crop, if it is one."""
+        windows = [Window.of(box) for box in as_crop(self.frame)]
+        return [Candidate(found, True) for found in self.acquire(windows, thorough=True) if found]
+
+    def is_beyond_doubt(self, found: Measurement) -> bool:
+        """Whether a face passes the whole search too, with a direction that is worth reporting.
+
+        The back of a head may score well in one window, but other windows read it otherwise.
+        """
+        [again] = self.acquire([found.window], thorough=True)
+        return again is not None and again.swing_variance < _UNKNOWN
 
     def proposal_at(self, window: Window) -> Proposal | None:
         """The detector's best box for the face that is in a window, or a little beside it."""

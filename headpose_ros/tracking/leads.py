@@ -1,4 +1,4 @@
-"""From the detector's boxes to new faces. A box that falls short is looked at again."""
+"""From the detector's boxes to new faces. A promising box is looked at until it is tracked."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -10,13 +10,15 @@ from headpose_ros.tracking.association import Candidate, overlaps_any
 from headpose_ros.tracking.evidence import ODDS_ON_A_CHEST, is_on_a_chest, odds_in_search
 from headpose_ros.tracking.finder import FaceFinder
 
-_SURE_PROPOSAL, _PROMISING_PROPOSAL = 0.9, 0.5
+_PROMISING_PROPOSAL = 0.5
 _RETRIES, _RETRY_S, _MOST_LEADS = 5, 0.15, 4
 
 
 class _Lead(NamedTuple):
     window: Window
     least_odds: float
+    has_passed: bool
+    """Whether the face score has ever passed there."""
     retries: int
     due_at: float
 
@@ -41,25 +43,25 @@ class Leads:
             window = proposal.window
             on_a_chest, least = is_on_a_chest(window, faces), odds_in_search(window, area)
             found = finder.in_proposal(proposal, ODDS_ON_A_CHEST if on_a_chest else least)
-            if found is None and proposal.score >= _SURE_PROPOSAL and not on_a_chest:
-                found = finder.in_proposal(proposal, least, thorough=True)
             if found:
                 candidates.append(found)
             if found and found.detected:
                 faces.append(window)
-            elif proposal.score >= _PROMISING_PROPOSAL and not on_a_chest:
-                self._leads.append(_Lead(window, least, _RETRIES, now + _RETRY_S))
+            if proposal.score >= _PROMISING_PROPOSAL and not on_a_chest:
+                self._leads.append(_Lead(window, least, bool(found), _RETRIES, now + _RETRY_S))
         return candidates
 
     def pursue(self, finder: FaceFinder, people: Sequence[Window], now: float) -> list[Candidate]:
-        """Try the oldest lead, if it is due. It ends when the detector sees nothing there."""
+        """Try the oldest lead, if it is due. It ends early if neither score has seen a face."""
         if not self._leads or self._leads[0].due_at > now:
             return []
-        window, least, retries, _ = self._leads.popleft()
+        window, least, has_passed, retries, _ = self._leads.popleft()
         if overlaps_any(window, people):
             return []
         proposal = finder.proposal_at(window)
         found = proposal and finder.in_proposal(proposal, least)
-        if proposal and retries > 1 and not (found and found.detected):
-            self._leads.append(_Lead(proposal.window, least, retries - 1, now + _RETRY_S))
+        has_passed |= bool(found)
+        if retries > 1 and (proposal or has_passed):
+            window = proposal.window if proposal else window
+            self._leads.append(_Lead(window, least, has_passed, retries - 1, now + _RETRY_S))
         return [found] if found else []

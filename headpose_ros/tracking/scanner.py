@@ -77,6 +77,8 @@ class Scanner:
         found = self._search(count, finder, known, now)
         if first and not any(each.detected for each in found):  # it may be the only image
             found += self._search(len(self._due), finder, known, now)
+        if first and not any(each.detected for each in found):
+            found += finder.in_crop()
         return found
 
     def _search(

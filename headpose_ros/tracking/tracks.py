@@ -130,7 +130,8 @@ class TrackSet:
         new, room = [], finder.options.max_faces - len(taken)
         for candidate in sorted(candidates, key=lambda each: -each.found.window.width):
             window = candidate.found.window
-            if candidate.detected and not overlaps_any(window, taken, _SAME_HEAD):
+            is_new = candidate.detected and not overlaps_any(window, taken, _SAME_HEAD)
+            if is_new and (candidate.given or finder.is_beyond_doubt(candidate.found)):
                 new.append(candidate)
                 taken.append(window)
         self.full = len(new) > room
