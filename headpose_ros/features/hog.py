@@ -75,7 +75,7 @@ class Hog:
     def __init__(self, settings: HogSettings) -> None:
         self.settings, self._dimension = settings, settings.dimension
         # An unsigned bin is two opposite signed ones, which are added after pooling.
-        counts = (settings.signed_bins, 2 * settings.unsigned_bins)
+        counts = dict.fromkeys((settings.signed_bins, 2 * settings.unsigned_bins))  # each once
         self._widths = np.concatenate([np.full(n, 2 * np.pi) / max(n, 1) for n in counts])
         self._starts = self._widths * np.concatenate([np.arange(n) for n in counts])
         lobes = np.column_stack([np.cos(self._starts), np.sin(self._starts), -np.cos(self._widths)])
@@ -123,9 +123,9 @@ class Hog:
             pooled = pooled.reshape(count, -1, cells * cells)
             histograms = pooled[:, :-1]
             if settings.unsigned_bins:
-                splits = (settings.signed_bins, settings.signed_bins + settings.unsigned_bins)
-                signed, forth, back = np.split(histograms, splits, axis=1)
-                histograms = np.concatenate([signed, forth + back], axis=1)
+                signed, unsigned = settings.signed_bins, settings.unsigned_bins
+                both_ways = histograms[:, -2 * unsigned : -unsigned] + histograms[:, -unsigned:]
+                histograms = np.concatenate([histograms[:, :signed], both_ways], axis=1)
             if settings.normalisation == "blocks":
                 parts.append(_unit_blocks(histograms.reshape(count, -1, cells, cells)))
             else:
