@@ -1,8 +1,10 @@
 """The heads of a result, drawn over their image."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from headpose_ros.arrays import Array
 from headpose_ros.attention.head import TrackedHead
@@ -20,6 +22,15 @@ _TARGET, _GESTURE = (255, 255, 0), (255, 0, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
+class _Caption(NamedTuple):
+    rank: int
+    """It is left out where it would cover one of a lower rank."""
+    text: str
+    x: float
+    y: float
+    colour: Sequence[int]
+
+
 def draw(frame: Frame, result: FrameResult) -> Array:
     """A new BGR image with the targets, and each head's box, axes, id, label, angles and look.
 
@@ -34,13 +45,14 @@ def draw(frame: Frame, result: FrameResult) -> Array:
         x, y, z = point
         return _pixel(camera.project((-x if result.mirrored else x, y, max(z, _NEAREST_M))))
 
+    captions: list[_Caption] = []
     places = {f"face:{head.id}": head.position for head in result.heads}
     for name, point in result.targets.items():
         places[f"target:{name}"] = point
         x, y = pixel(point)
         if point[2] > _NEAREST_M and 0 <= x < frame.width and 0 <= y < frame.height:
             cv2.drawMarker(image, (x, y), _TARGET, cv2.MARKER_DIAMOND, 14 * pen, 2 * pen)
-            _caption(image, name, x + 10 * pen, y + 4 * pen, _TARGET, pen)
+            captions.append(_Caption(2, name, x + 10 * pen, y + 4 * pen, _TARGET))
     for head in result.heads:
         origin = pixel(head.position)
         if head.looks_at in places:
@@ -50,7 +62,13 @@ def draw(frame: Frame, result: FrameResult) -> Array:
             step = rotate(head.quaternion, axis)
             tip = [start + _AXIS_M * part for start, part in zip(head.position, step, strict=True)]
             cv2.line(image, origin, pixel(tip), colour, 2 * pen, cv2.LINE_AA)
-        _describe(image, head, head is result.primary, result.gestures.get(head.id, ""), pen)
+        left, top, width, height = head.box
+        corners = _pixel((left, top)), _pixel((left + width, top + height))
+        cv2.rectangle(image, *corners, _colour(head), pen * (2 if head is result.primary else 1))
+        captions += _captions(head, result.gestures.get(head.id, ""), pen)
+    taken = np.zeros(image.shape[:2], bool)
+    for caption in sorted(captions):
+        _write(image, caption, pen, taken)
     return image
 
 
@@ -60,18 +78,21 @@ def _in_front(start: Vector, end: Vector) -> Sequence[float]:
     return [a + share * (b - a) for a, b in zip(start, end, strict=True)]
 
 
-def _describe(image: Array, head: TrackedHead, primary: bool, gesture: str, pen: int) -> None:
-    colour = _ATTENDING if head.attending else _MEASURED if head.measured else _COASTED
-    x, y, width, height = head.box
-    thickness = pen * (2 if primary else 1)
-    cv2.rectangle(image, _pixel((x, y)), _pixel((x + width, y + height)), colour, thickness)
+def _colour(head: TrackedHead) -> Sequence[int]:
+    return _ATTENDING if head.attending else _MEASURED if head.measured else _COASTED
+
+
+def _captions(head: TrackedHead, gesture: str, pen: int) -> Iterator[_Caption]:
+    (x, y, _, height), colour = head.box, _colour(head)
+    indent = cv2.getTextSize(f"{head.id} ", _FONT, 0.4 * pen, pen)[0][0]
     angles = f"{head.yaw_deg:+.0f} {head.pitch_deg:+.0f} {head.roll_deg:+.0f}"
-    _caption(image, f"{head.id} {head.label}", x, y - 5 * pen, colour, pen)
-    _caption(image, angles, x, y + height + 14 * pen, colour, pen)
+    yield _Caption(0, f"{head.id} ", x, y - 5 * pen, colour)
+    yield _Caption(3, head.label, x + indent, y - 5 * pen, colour)
+    yield _Caption(5, angles, x, y + height + 14 * pen, colour)
     if head.looks_at != ELSEWHERE:
-        _caption(image, f"> {head.looks_at}", x, y + height + 28 * pen, _TARGET, pen)
+        yield _Caption(4, f"> {head.looks_at}", x, y + height + 28 * pen, _TARGET)
     if gesture:
-        _caption(image, gesture, x, y - 19 * pen, _GESTURE, pen)
+        yield _Caption(1, gesture, x, y - 19 * pen, _GESTURE)
 
 
 def _pixel(point: Sequence[float]) -> tuple[int, int]:
@@ -79,10 +100,15 @@ def _pixel(point: Sequence[float]) -> tuple[int, int]:
     return x, y
 
 
-def _caption(image: Array, text: str, x: float, y: float, colour: Sequence[int], pen: int) -> None:
-    """Text on a dark strip, kept inside the image."""
+def _write(image: Array, caption: _Caption, pen: int, taken: Array) -> None:
+    """Text on a dark strip, kept inside the image. It marks its pixels as `taken`."""
+    _, text, x, y, colour = caption
     (width, height), below = cv2.getTextSize(text, _FONT, 0.4 * pen, pen)
     left = round(max(0, min(x, image.shape[1] - width)))
     base = round(max(height, min(y, image.shape[0] - below)))
+    place = taken[base - height : base, left : left + width]
+    if place.any():
+        return
+    place[:] = True
     cv2.rectangle(image, (left, base - height - pen), (left + width, base + below), (0, 0, 0), -1)
     cv2.putText(image, text, (left, base), _FONT, 0.4 * pen, colour, pen, cv2.LINE_AA)

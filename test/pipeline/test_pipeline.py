@@ -336,6 +336,17 @@ def test_the_overlay_marks_the_head_and_leaves_the_image_alone():
     assert draw(ArrayFrame(ROOM[..., 0]), empty).shape == (480, 640, 3)
 
 
+def test_a_caption_gives_way_to_a_more_important_one():
+    [result] = play(pipeline_with(), [0])
+    [head] = result.heads
+    x, y, _, height = head.box
+    beside_the_angles = [2 * part for part in result.camera.ray(x - 30, y + height + 10)]
+    named = result._replace(targets={"a long name": beside_the_angles})
+    strip = np.s_[round(y + height + 6) : round(y + height + 14), round(x) : round(x + 40)]
+    crowded, alone = (draw(ArrayFrame(IMAGE), each) for each in (named, named._replace(heads=())))
+    np.testing.assert_array_equal(crowded[strip], alone[strip])
+
+
 @pytest.mark.parametrize(("mirrored", "x"), [(False, 580), (True, 60)])
 def test_the_overlay_marks_targets_in_view_and_recent_gestures(mirrored, x):
     targets = {"door": (1, 0, 2), "behind": (0, 0, -1)}
