@@ -52,7 +52,15 @@ setup(
         "mediapipe": [MEDIAPIPE],  # apart from bench, since it brings a second OpenCV
         "teacher": TEACHER,
         "recipe": [*TEACHER, "torch>=2.9"],
-        "test": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
+        "test": [
+            "hypothesis",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "types-PyYAML",
+            "types-tqdm",
+        ],
     },
     entry_points={
         "console_scripts": [
