@@ -30,6 +30,7 @@ COMMANDS = {
         "reproduce": "regenerate the papers' tables and curves",
         "recipe": "make the shipped models from open data",
         "recipe-detector": "train the built-in face detector from open data",
+        "recipe-signatures": "learn to know a face that comes back, from open data",
     },
 }
 
@@ -62,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _main_parser() -> argparse.ArgumentParser:
     sections = [
-        "\n".join([f"{title}:", *(f"  {name:16}{summary}" for name, summary in group.items())])
+        "\n".join([f"{title}:", *(f"  {name:19}{summary}" for name, summary in group.items())])
         for title, group in COMMANDS.items()
     ]
     parser = argparse.ArgumentParser(

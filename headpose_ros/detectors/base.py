@@ -12,12 +12,13 @@ from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Box, Region, Window
 
 Wanted = Callable[[Window], bool]
-Placement = tuple[int, int, float, float]
+Placement = tuple[float, float, float, float]
 """A picture's left and top in the frame, and the width and height of one of its pixels there."""
 
 MOST_PIXELS = 1920 * 1080
 """No search looks at more, whatever face it is asked for."""
 _USUAL_PIXELS = 320 * 240
+_SMALLEST_LEVEL = 18  # pixels; a pyramid ends with its first level that has fewer on a side
 _ROUNDING = 1.05  # a reduced picture has whole pixels, so its scale is not quite the one asked for
 
 
@@ -102,13 +103,13 @@ class Thumbnail:
             self.picture = cv2.resize(self.picture, (width, height))
 
     def octaves(self, max_face: float | None) -> Iterator[tuple[Array, Placement]]:
-        """The picture and its halvings, while a face of `legible` pixels fits and is sought."""
+        """The picture and its halvings, while a face fits in them and is sought."""
         picture, (left, top, step_x, step_y) = self.picture, self._placement
         while True:
             yield picture, (left, top, step_x, step_y)
             height, width = picture.shape[:2]
             covered = 2 * self._legible * max(step_x, step_y) * _ROUNDING
-            if min(height, width) < 1.5 * self._legible or (max_face and covered >= max_face):
+            if min(height, width) < _SMALLEST_LEVEL or (max_face and covered >= max_face):
                 return
             picture = cv2.resize(picture, (width // 2, height // 2))
             step_x, step_y = step_x * width / (width // 2), step_y * height / (height // 2)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from math import hypot, inf, log, sqrt
+from math import dist, hypot, inf, log, sqrt
 from typing import NamedTuple
 
 from headpose_ros.estimators.measurement import Measurement
@@ -25,6 +25,8 @@ class Candidate(NamedTuple):
     """Whether that was another detector than the built-in one."""
     id: str = ""
     """That detector's name for it."""
+    convincing: bool = False
+    """Whether it may start a track without being read again."""
 
 
 def overlap(a: Window, b: Window, sides: float = SAME_FACE) -> bool:
@@ -93,7 +95,8 @@ def distinct(candidates: Iterable[Candidate], taken: Sequence[Window]) -> list[C
         for index, old in enumerate(kept):
             if overlap(window, old.found.window):
                 detected, given = old.detected or new.detected, old.given or new.given
-                kept[index] = Candidate(old.found, detected, given, old.id or new.id)
+                convincing = old.convincing or new.convincing
+                kept[index] = Candidate(old.found, detected, given, old.id or new.id, convincing)
                 break
         else:
             kept.append(new)
@@ -107,10 +110,12 @@ def reach_of(track: Track, now: float) -> float:
 
 def within_reach(track: Track, window: Window, now: float) -> bool:
     """Whether the track's face could have got there, and to that size, since it was last seen."""
-    expected, size = track.motion.window, track.motion.size
-    if hypot(window.x - expected.x, window.y - expected.y) > reach_of(track, now) * size:
-        return False
-    return abs(log(sqrt(window.width * window.height) / size)) <= _MOST_GROWTH
+    side, reach = sqrt(window.width * window.height), reach_of(track, now)
+    for place in track.places():
+        size = sqrt(place.width * place.height)
+        if dist(window[:2], place[:2]) <= reach * size and abs(log(side / size)) <= _MOST_GROWTH:
+            return True
+    return False
 
 
 def associate(
@@ -133,7 +138,7 @@ def _cost(track: Track, candidate: Candidate, now: float) -> float:
     if not within_reach(track, found.window, now):
         return inf
     distance = hypot(found.window.x - expected.x, found.window.y - expected.y) / expected.width
-    likeness = track.appearance.likeness(found, now, track.has_slipped_away())
+    likeness = track.likeness(found, now)
     covered = track.crowded and distance < SAME_FACE  # so it need not look as it did
     if likeness < 0 and not covered:
         return inf

@@ -139,7 +139,7 @@ class DetectionFeed:
                 if found is None and late:  # the face may have moved since that image
                     found = next((each.found for each in finder.near(box)), None)
                 if found:
-                    faces.append(Candidate(found, True, True, name))
+                    faces.append(Candidate(found, True, True, name, convincing=True))
                 else:
                     self._allowance -= 1
         self._next = done if self._allowance < 1 else 0

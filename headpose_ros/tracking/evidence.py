@@ -12,6 +12,12 @@ from headpose_ros.tracking.options import TrackerOptions
 LEAST_ODDS = 30.0
 ODDS_ON_A_CHEST = 10_000.0  # prints and hands are there
 _BOWED, _LEGIBLE_PX = radians(25), 40
+_UNKNOWN = radians(20) ** 2
+
+
+def has_direction(found: Measurement) -> bool:
+    """Whether its sigma leaves a direction that is worth reporting."""
+    return found.swing_variance < _UNKNOWN
 
 
 def agree(
@@ -21,7 +27,7 @@ def agree(
     least = options.min_face_score
     pro = proposal.score * found.face_score * (1 - least)
     contra = (1 - proposal.score) * (1 - found.face_score) * least
-    return pro >= least_odds * contra
+    return pro >= least_odds * contra and has_direction(found)
 
 
 def may_start(

@@ -10,17 +10,18 @@ from headpose_ros.estimators.estimator import Estimator
 from headpose_ros.estimators.measurement import Measurement
 from headpose_ros.features.frame import Frame
 from headpose_ros.geometry.boxes import Region, Window
+from headpose_ros.geometry.rotations import wrap
 from headpose_ros.tracking.association import Candidate, box_cost, overlap, overlaps_any
 from headpose_ros.tracking.clock import UNBROKEN_S
-from headpose_ros.tracking.evidence import LEAST_ODDS, may_start
+from headpose_ros.tracking.evidence import LEAST_ODDS, has_direction, may_start
 from headpose_ros.tracking.options import SMALLEST_FACE_PX, TrackerOptions
 from headpose_ros.tracking.track import State, Track
 
-_UNSETTLED_SHIFT = 0.08  # window sides
+_UNSETTLED_SHIFT = 0.04  # window sides
 _NEARBY = 3.5  # the least side of a search around a face, in its own
 _SMALLER = 0.8  # the narrowest face that such a search looks for, in that side
 _VAGUE = radians(9) ** 2  # a swing variance at which the window may be stuck beside its face
-_UNKNOWN = radians(20) ** 2  # and one at which the direction says next to nothing
+_MISJUDGED = radians(30)  # the first stage makes up for a smaller turn
 _STANDING = 1.8  # a box so much taller than wide is no face's
 
 
@@ -65,7 +66,7 @@ class FaceFinder:
     def _follow_further(self, track: Track, found: Measurement | None) -> Measurement | None:
         if found:
             found = self._if_face(self.estimator.follow(self.frame, [found.window])[0])
-            if found and found.shift <= _UNSETTLED_SHIFT / 2:
+            if found and found.shift <= _UNSETTLED_SHIFT:
                 return found
         elif track.state is not State.TRACKED:
             return None
@@ -110,12 +111,25 @@ class FaceFinder:
     def in_proposal(self, proposal: Proposal, least_odds: float = LEAST_ODDS) -> Candidate | None:
         """The face in one of the detector's boxes. To start a track, the two scores must agree."""
         [found] = self.acquire([proposal.window], thorough=False)
-        return found and Candidate(found, may_start(proposal, found, self.options, least_odds))
+        return found and self._candidate(proposal, found, least_odds)
+
+    def at_another_turn(self, proposal: Proposal, least_odds: float) -> Candidate | None:
+        """The same, if the detector has misjudged how the face is turned in the image."""
+        [found] = self.acquire([proposal.window], thorough=True)
+        if found is None or abs(wrap(found.window.angle - proposal.angle)) < _MISJUDGED:
+            return None
+        return self._candidate(proposal, found, least_odds)
+
+    def _candidate(self, proposal: Proposal, found: Measurement, least_odds: float) -> Candidate:
+        detected = may_start(proposal, found, self.options, least_odds)
+        convincing = may_start(proposal, found, self.options, least_odds * LEAST_ODDS)
+        return Candidate(found, detected, convincing=convincing)
 
     def in_crop(self) -> list[Candidate]:
         """The face of which the whole image is a tight crop, if it is one."""
         windows = [Window.of(box) for box in as_crop(self.frame)]
-        return [Candidate(found, True) for found in self.acquire(windows, thorough=True) if found]
+        faces = filter(None, self.acquire(windows, thorough=True))
+        return [Candidate(found, detected=True, convincing=True) for found in faces]
 
     def is_beyond_doubt(self, found: Measurement) -> bool:
         """Whether a face passes the whole search too, with a direction that is worth reporting.
@@ -123,7 +137,7 @@ class FaceFinder:
         The back of a head may score well in one window, but other windows read it otherwise.
         """
         [again] = self.acquire([found.window], thorough=True)
-        return again is not None and again.swing_variance < _UNKNOWN
+        return again is not None and has_direction(again)
 
     def proposal_at(self, window: Window) -> Proposal | None:
         """The detector's best box for the face that is in a window, or a little beside it."""

@@ -10,7 +10,7 @@ from headpose_ros.tracking.association import Candidate, overlaps_any
 from headpose_ros.tracking.evidence import ODDS_ON_A_CHEST, is_on_a_chest, odds_in_search
 from headpose_ros.tracking.finder import FaceFinder
 
-_PROMISING_PROPOSAL = 0.5
+_SURE_PROPOSAL, _PROMISING_PROPOSAL = 0.9, 0.5
 _RETRIES, _RETRY_S, _MOST_LEADS = 5, 0.15, 4
 
 
@@ -43,6 +43,9 @@ class Leads:
             window = proposal.window
             on_a_chest, least = is_on_a_chest(window, faces), odds_in_search(window, area)
             found = finder.in_proposal(proposal, ODDS_ON_A_CHEST if on_a_chest else least)
+            falls_short = not (found and found.detected)
+            if falls_short and proposal.score >= _SURE_PROPOSAL and not on_a_chest:
+                found = finder.at_another_turn(proposal, least) or found
             if found:
                 candidates.append(found)
             if found and found.detected:

@@ -80,10 +80,18 @@ class Track:
         rest = max(MOMENT_S, (now - self.seen_at) / 2)
         return self.state is State.TRACKED or now - self.searched_at >= rest
 
-    def has_slipped_away(self) -> bool:
-        """Whether it was last seen moving fast or fading, and did not just vanish or get hidden."""
+    def places(self) -> list[Window]:
+        """Where it may be. The last readings of a fading face can lead its window astray."""
+        if self.state is not State.LOST:
+            return [self.motion.window]
+        return [self.motion.window, self.motion.at(self.seen_at - COAST_S)]
+
+    def likeness(self, found: Measurement, now: float) -> float:
+        """Below 0, that face is likelier somebody else's."""
+        # It was last seen moving fast or fading, and did not just vanish or get hidden.
         across, down, _ = self.motion.drift
-        return hypot(across, down) > 1.5 * self.motion.size or self.measured.face_score < 0.99
+        slipped = hypot(across, down) > 1.5 * self.motion.size or self.measured.face_score < 0.99
+        return self.appearance.likeness(found, now, slipped)
 
     def is_proven(self, now: float) -> bool:
         """Whether a tentative track has lasted long enough to be somebody new."""

@@ -76,7 +76,7 @@ class TrackSet:
             track.searched_at = now
             if track.state is not State.TRACKED:  # else `follow` has just tried that
                 [there] = finder.acquire([track.motion.window], thorough=False)
-                if there and track.appearance.continues(there, now):
+                if there and track.likeness(there, now) >= 0:
                     faces.append(Candidate(there))
                     continue
             faces += finder.near(track.motion.window, reach_of(track, now), taken)
@@ -131,7 +131,7 @@ class TrackSet:
         for candidate in sorted(candidates, key=lambda each: -each.found.window.width):
             window = candidate.found.window
             is_new = candidate.detected and not overlaps_any(window, taken, _SAME_HEAD)
-            if is_new and (candidate.given or finder.is_beyond_doubt(candidate.found)):
+            if is_new and (candidate.convincing or finder.is_beyond_doubt(candidate.found)):
                 new.append(candidate)
                 taken.append(window)
         self.full = len(new) > room

@@ -34,6 +34,14 @@ def test_faces_of_every_size_are_found_by_default(width):
     assert best_overlap(*face_of_width(width, 300 + width % 7, 230 + width % 11)) > 0.6
 
 
+@pytest.mark.parametrize("corner", [(0, 0), (0, 1), (1, 0), (1, 1)])
+def test_a_face_in_the_corner_of_a_region_is_found(corner):
+    image, box = face_of_width(40)
+    left, top = np.add(box[:2], np.multiply(corner, np.subtract(box[2:], 150)))
+    region = (left, top, left + 150, top + 150)
+    assert best_overlap(image, box, region=region, min_face=32) > 0.6
+
+
 def test_a_32_px_face_in_720p_is_found_by_default():
     room = cv2.resize(ROOM, (1280, 720))
     image, (box,) = scene((PORTRAIT, 1000, 500, 32 / PORTRAIT.box.width), room=room)

@@ -1,6 +1,7 @@
 """Scenarios in which the tracker finds the faces itself."""
 
 import pytest
+from skimage import data
 from support.scenes import PORTRAIT, ROOM, CountingDetector, biwi_face, scene
 
 from headpose_ros import Detections, Tracker
@@ -21,6 +22,16 @@ def ids(tracker, image, frames):
 
 def test_an_image_and_a_stamp_are_enough():
     assert ids(Tracker(), PORTRAIT.image, range(3)) == [["f1"]] * 3
+
+
+def test_a_crop_that_ends_inside_the_face_is_tracked():
+    assert ids(Tracker(), PORTRAIT.image[85:170, 192:256], range(3)) == [["f1"]] * 3
+
+
+@pytest.mark.parametrize("size", [(512, 512), (512, 300)])
+def test_a_tall_picture_of_no_face_is_not_taken_for_a_crop(size):
+    for picture in (data.brick(), data.grass(), data.coins(), ROOM):
+        assert Tracker().update(picture[: size[0], : size[1]], 0.0) == []
 
 
 def test_without_yunet_a_face_is_still_found_and_kept():

@@ -97,7 +97,7 @@ def test_a_face_beside_a_moving_person_comes_promptly_and_one_before_them_in_tim
 
 
 def test_the_first_image_is_searched_for_small_faces_only_if_it_has_no_large_one():
-    small = (PORTRAIT, 560, 400, 22 / PORTRAIT.box.width)
+    small = (PORTRAIT, 560, 400, 20 / PORTRAIT.box.width)
     assert len(Tracker(detector="builtin").update(scene(small)[0], 0)) == 1
     tracker, (both, _) = Tracker(detector="builtin"), scene((PORTRAIT, 200, 120), small)
     counts = [len(tracker.update(both, frame / 30)) for frame in range(8)]

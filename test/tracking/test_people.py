@@ -77,6 +77,15 @@ def test_after_five_seconds_an_id_goes_back_to_its_owner_alone(shared, comer, ex
     assert ids_of(frames[165:]) == {expected}
 
 
+@pytest.mark.parametrize("sequence", ["01", "07", "09"])
+def test_someone_who_comes_back_turned_the_other_way_keeps_their_id(shared, sequence):
+    first, later = (
+        scene((biwi_face(shared, sequence, yaw), 320, 240, 0.7))[0] for yaw in (30, -30)
+    )
+    frames = play(Tracker(), [first] * 15 + [ROOM] * 60 + [later] * 25)
+    assert ids_of(frames) == ids_of(frames[-1:]) == {"f1"}
+
+
 def test_someone_who_stands_up_in_a_blur_keeps_their_id():
     low, high = (scene((PORTRAIT, 320, y, 0.5))[0] for y in (380, 200))
     blurs = [cv2.blur(scene((PORTRAIT, 320, y, 0.5))[0], (1, 45)) for y in range(360, 200, -25)]

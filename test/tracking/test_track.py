@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.scenes import posed_head
 
+from headpose_ros.tracking.association import within_reach
 from headpose_ros.tracking.track import COAST_S, MEMORY_S, State, Track
 
 FOUND = posed_head("a", (0, 0, 1), (0, 0, 0)).measurement._replace(
@@ -25,6 +26,15 @@ def test_a_missed_track_coasts_is_lost_and_ends():
         track.miss(1.0 + unseen)
         states.append(track.state)
     assert states == [State.COASTING, State.LOST, State.ENDED]
+
+
+def test_a_lost_face_is_also_expected_where_it_was_before_it_faded():
+    track = tracked_for_a_second()
+    astray = FOUND.window._replace(y=FOUND.window.y + 6 * FOUND.window.width)
+    track.update(FOUND._replace(window=astray), 1.0 + COAST_S, 1.0, (0, 0, 0))
+    assert not within_reach(track, FOUND.window, 1.5)
+    track.miss(2.0)
+    assert within_reach(track, FOUND.window, 2.0) and within_reach(track, astray, 2.0)
 
 
 @given(st.booleans(), st.floats(0, 10))

@@ -17,7 +17,7 @@ from headpose_ros.lab.recipe.faces import SIZE, Faces
 from headpose_ros.lab.recipe.head_mesh import HeadMesh
 from headpose_ros.lab.recipe.renderer import Renderer
 from headpose_ros.lab.recipe.scenes import Scene, load_scenes
-from headpose_ros.lab.recipe.sources import Album, Sources
+from headpose_ros.lab.recipe.sources import Album, Sources, fairface_album, pointing_album
 from headpose_ros.lab.recipe.teacher import Teacher
 from headpose_ros.lab.recipe.teacher_bias import TeacherBias
 
@@ -32,7 +32,10 @@ class Material:
         self.sources, self.seed = sources, seed
         self.folder, self.seeded = folder, folder / f"seed-{seed}"
         self.canonical = CanonicalFace(sources.canonical)
-        self.training = [sources.fairface_album("train"), sources.pointing_album()]
+        self.training = [
+            fairface_album(sources.fairface, "train"),
+            pointing_album(sources.pointing04),
+        ]
 
     def photos(self, album: Album) -> Faces:
         """With the teacher's labels less its bias, NaN where it is not to be trusted."""

@@ -30,6 +30,9 @@ class Album(NamedTuple):
     labels: Path | None = None
     """The table of the groups that FairFace's authors put each face in."""
 
+    def first(self, count: int) -> "Album":
+        return self._replace(paths=self.paths[:count], guesses=self.guesses[:count])
+
     def groups(self) -> dict[str, Array]:
         """Each photograph's race, gender and age, or "" where they are not labelled."""
         records = read_table(self.labels, texts=("file", *_GROUPINGS)) if self.labels else []
@@ -64,13 +67,17 @@ class Sources:
             if not (folder / needed).exists():
                 raise InputError(f"{folder} has no {needed}")
 
-    def fairface_album(self, part: str) -> Album:
-        """FairFace's "train" or "val"."""
-        paths = sorted((self.fairface / "fair_face" / part).glob("*.jpg"))
-        labels = self.fairface / f"fairface_label_{part}.csv"
-        return Album(f"fairface-{part}", paths, np.tile(_FAIRFACE_BOX, (len(paths), 1)), labels)
 
-    def pointing_album(self) -> Album:
-        samples = read_dataset(self.pointing04).samples
-        guesses = [(*Window.of(sample.box)[:2], _POINTING_SIDE) for sample in samples]
-        return Album("pointing04", [sample.path for sample in samples], np.array(guesses))
+def fairface_album(folder: Path, part: str) -> Album:
+    """FairFace's "train" or "val"."""
+    paths = sorted((folder / "fair_face" / part).glob("*.jpg"))
+    if not paths:
+        raise InputError(f"{folder} has no photographs in fair_face/{part}")
+    labels = folder / f"fairface_label_{part}.csv"
+    return Album(f"fairface-{part}", paths, np.tile(_FAIRFACE_BOX, (len(paths), 1)), labels)
+
+
+def pointing_album(folder: Path) -> Album:
+    samples = read_dataset(folder).samples
+    guesses = [(*Window.of(sample.box)[:2], _POINTING_SIDE) for sample in samples]
+    return Album("pointing04", [sample.path for sample in samples], np.array(guesses))

@@ -21,6 +21,7 @@ from headpose_ros.lab.recipe.heads import Heads
 from headpose_ros.lab.recipe.material import Material
 from headpose_ros.lab.recipe.samples import BACK_OF_HEAD, Sampler, balanced
 from headpose_ros.lab.recipe.self_training import relabelled
+from headpose_ros.lab.recipe.sources import fairface_album
 from headpose_ros.lab.recipe.stages import collect, fit_stage, with_midpoint
 from headpose_ros.training.sflpf import fit_sflpf
 from headpose_ros.training.sflpf_poses import discrete_poses
@@ -68,7 +69,7 @@ class Recipe:
         """On faces and scenes that took no part in training, nor in setting the threshold."""
         _log.info("auditing")
         material = self.material
-        album = material.sources.fairface_album("val")
+        album = fairface_album(material.sources.fairface, "val")
         others = audit.scores_of_scenes(model, self._held_out_scenes[1::2], material.seed)
         return {
             **audit.of_faces(model, material.photos(album), album.groups()),
