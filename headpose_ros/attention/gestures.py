@@ -12,7 +12,7 @@ from headpose_ros.tracking.pose import TrackedPose
 
 NOD, SHAKE = "nod", "shake"
 # Of a turn of 6°, the estimator and a slow camera may show no more than this.
-_LEAST_TURN, _LEAST_REPEATED_TURN = radians(4.0), radians(2.5)
+_LEAST_TURN, _LEAST_REPEATED_TURN = radians(3.5), radians(2.0)
 _WIDEST_TURN, _WIDEST_SINGLE_NOD = radians(50), radians(24)  # more is a look around, or down
 _SLOWEST_STROKE_S, _LONGEST_PAUSE_S = 0.3, 0.5
 _BEAT = 4  # strokes; so many are not made by chance, or by a passing hand
@@ -119,8 +119,9 @@ def _is_gesture(kind: str, strokes: list[Stroke], other: Strokes) -> bool:
         return False
     start, largest = strokes[0].start, max(sizes)
     if len(strokes) >= _BEAT:  # an even beat is enough, and the other angle may drift
-        beats = [b.start - a.start for a, b in zip(strokes, strokes[2:], strict=False)]
-        uneven = sum(abs(beat - median(beats)) for beat in beats) / sum(beats)
+        # By the strokes' ends and by medians, since a drift before or after blurs the outer ones.
+        beats = [b.end - a.end for a, b in zip(strokes, strokes[2:], strict=False)]
+        uneven = median(abs(beat - median(beats)) for beat in beats) / median(beats)
         rival = [abs(stroke.turn) for stroke in other.latest() if stroke.end >= start]
         dominant = sum(rival) - max(rival, default=0.0) < 0.6 * (sum(sizes) - largest)
         large = min(sizes[1:-1]) >= _LEAST_REPEATED_TURN and sum(sizes) >= 3 * _LEAST_TURN

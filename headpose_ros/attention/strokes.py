@@ -7,7 +7,7 @@ from math import inf, radians
 from typing import NamedTuple
 
 HISTORY_S = 3.0
-_REVERSAL = radians(1.5)  # a smaller step back is noise
+_REVERSAL = radians(1.2)  # a smaller step back is noise
 _SMOOTHING_S = 0.01
 _REACH_S = 0.4  # each way from a stroke's middle; what comes earlier or later is drift
 

@@ -121,8 +121,10 @@ class FaceFinder:
         return self._candidate(proposal, found, least_odds)
 
     def _candidate(self, proposal: Proposal, found: Measurement, least_odds: float) -> Candidate:
-        detected = may_start(proposal, found, self.options, least_odds)
-        convincing = may_start(proposal, found, self.options, least_odds * LEAST_ODDS)
+        options = self.options
+        convincing = may_start(proposal, found, options, least_odds * LEAST_ODDS)
+        is_sought = found.window.width >= options.smallest_face(self.frame.width, self.frame.height)
+        detected = convincing or (is_sought and may_start(proposal, found, options, least_odds))
         return Candidate(found, detected, convincing=convincing)
 
     def in_crop(self) -> list[Candidate]:
