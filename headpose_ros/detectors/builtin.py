@@ -22,7 +22,7 @@ from headpose_ros.geometry.boxes import Region, Window
 
 LEGIBLE = 12
 """The proposer learns from faces of this many pixels wide to twice as many."""
-_SOUGHT = 14  # as that, in a search: it misses a third of the smallest faces that it learnt from
+_SOUGHT = 14  # a search makes its smallest face so wide, since at 12 px a third are missed
 LEVEL_SIDE = 19.0
 """The side of the square window that the proposer's answers refer to, in a level's pixels."""
 MARGIN = 1.7

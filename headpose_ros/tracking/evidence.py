@@ -15,19 +15,22 @@ _BOWED, _LEGIBLE_PX = radians(25), 40
 _UNKNOWN = radians(20) ** 2
 
 
-def has_direction(found: Measurement) -> bool:
-    """Whether its sigma leaves a direction that is worth reporting."""
-    return found.swing_variance < _UNKNOWN
+def is_legible(found: Measurement, options: TrackerOptions) -> bool:
+    """Whether it is surely a face, or at least has a direction that is worth reporting."""
+    return found.face_score >= options.sure_score or found.swing_variance < _UNKNOWN
 
 
 def agree(
     proposal: Proposal, found: Measurement, options: TrackerOptions, least_odds: float = 1.0
 ) -> bool:
-    """Whether the detector's odds, times the face score's over the least, reach these."""
+    """Whether the detector's odds, times the face score's over the least, reach these.
+
+    They never do for a reading that is not legible.
+    """
     least = options.min_face_score
     pro = proposal.score * found.face_score * (1 - least)
     contra = (1 - proposal.score) * (1 - found.face_score) * least
-    return pro >= least_odds * contra and has_direction(found)
+    return pro >= least_odds * contra and is_legible(found, options)
 
 
 def may_start(

@@ -13,7 +13,7 @@ from headpose_ros.geometry.boxes import Region, Window
 from headpose_ros.geometry.rotations import wrap
 from headpose_ros.tracking.association import Candidate, box_cost, overlap, overlaps_any
 from headpose_ros.tracking.clock import UNBROKEN_S
-from headpose_ros.tracking.evidence import LEAST_ODDS, has_direction, may_start
+from headpose_ros.tracking.evidence import LEAST_ODDS, is_legible, may_start
 from headpose_ros.tracking.options import SMALLEST_FACE_PX, TrackerOptions
 from headpose_ros.tracking.track import State, Track
 
@@ -134,12 +134,12 @@ class FaceFinder:
         return [Candidate(found, detected=True, convincing=True) for found in faces]
 
     def is_beyond_doubt(self, found: Measurement) -> bool:
-        """Whether a face passes the whole search too, with a direction that is worth reporting.
+        """Whether a face passes the whole search too, and is legible there.
 
         The back of a head may score well in one window, but other windows read it otherwise.
         """
         [again] = self.acquire([found.window], thorough=True)
-        return again is not None and has_direction(again)
+        return again is not None and is_legible(again, self.options)
 
     def proposal_at(self, window: Window) -> Proposal | None:
         """The detector's best box for the face that is in a window, or a little beside it."""
