@@ -65,7 +65,7 @@ def draw(frame: Frame, result: FrameResult) -> Array:
         left, top, width, height = head.box
         corners = _pixel((left, top)), _pixel((left + width, top + height))
         cv2.rectangle(image, *corners, _colour(head), pen * (2 if head is result.primary else 1))
-        captions += _captions(head, result.gestures.get(head.id, ""), pen)
+        captions += _captions(head, result.gestures.get(head.id, ""), pen, frame.width)
     taken = np.zeros(image.shape[:2], bool)
     for caption in sorted(captions):
         _write(image, caption, pen, taken)
@@ -82,12 +82,13 @@ def _colour(head: TrackedHead) -> Sequence[int]:
     return _ATTENDING if head.attending else _MEASURED if head.measured else _COASTED
 
 
-def _captions(head: TrackedHead, gesture: str, pen: int) -> Iterator[_Caption]:
+def _captions(head: TrackedHead, gesture: str, pen: int, right: int) -> Iterator[_Caption]:
     (x, y, _, height), colour = head.box, _colour(head)
-    indent = cv2.getTextSize(f"{head.id} ", _FONT, 0.4 * pen, pen)[0][0]
+    indent = _size(f"{head.id} ", pen)[0]
+    start = max(0, min(round(x), right - indent - _size(head.label, pen)[0]))  # so that both fit
     angles = f"{head.yaw_deg:+.0f} {head.pitch_deg:+.0f} {head.roll_deg:+.0f}"
-    yield _Caption(0, f"{head.id} ", x, y - 5 * pen, colour)
-    yield _Caption(3, head.label, x + indent, y - 5 * pen, colour)
+    yield _Caption(0, f"{head.id} ", start, y - 5 * pen, colour)
+    yield _Caption(3, head.label, start + indent, y - 5 * pen, colour)
     yield _Caption(5, angles, x, y + height + 14 * pen, colour)
     if head.looks_at != ELSEWHERE:
         yield _Caption(4, f"> {head.looks_at}", x, y + height + 28 * pen, _TARGET)
@@ -100,10 +101,16 @@ def _pixel(point: Sequence[float]) -> tuple[int, int]:
     return x, y
 
 
+def _size(text: str, pen: int) -> tuple[int, int, int]:
+    """Its width, and how far it reaches above and below its baseline."""
+    (width, height), below = cv2.getTextSize(text, _FONT, 0.4 * pen, pen)
+    return width, height, below
+
+
 def _write(image: Array, caption: _Caption, pen: int, taken: Array) -> None:
     """Text on a dark strip, kept inside the image. It marks its pixels as `taken`."""
     _, text, x, y, colour = caption
-    (width, height), below = cv2.getTextSize(text, _FONT, 0.4 * pen, pen)
+    width, height, below = _size(text, pen)
     left = round(max(0, min(x, image.shape[1] - width)))
     base = round(max(height, min(y, image.shape[0] - below)))
     place = taken[base - height : base, left : left + width]

@@ -336,6 +336,17 @@ def test_the_overlay_marks_the_head_and_leaves_the_image_alone():
     assert draw(ArrayFrame(ROOM[..., 0]), empty).shape == (480, 640, 3)
 
 
+@pytest.mark.parametrize("columns", [np.s_[300:], np.s_[:310]])
+def test_a_head_at_the_side_of_the_image_keeps_its_label(columns):
+    [result] = play(pipeline_with(), [0])
+    [head] = result.heads
+    head.box = head.box._replace(x=head.box.x - (columns.start or 0))
+    frame = ArrayFrame(ROOM[:, columns])
+    frontal = draw(frame, result)
+    head.label = "up_left"
+    assert (draw(frame, result) != frontal).any()
+
+
 def test_a_caption_gives_way_to_a_more_important_one():
     [result] = play(pipeline_with(), [0])
     [head] = result.heads
